@@ -1,0 +1,1 @@
+"""The built-in components, one folder for each part of the brain."""

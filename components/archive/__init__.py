@@ -1,0 +1,1 @@
+"""The Data Archive: experience kept for replay and for sleep."""

@@ -1,0 +1,1 @@
+"""The Sensorimotor Belief Network: from readings to a sparse belief."""

@@ -1,0 +1,41 @@
+"""From a node's costs, which are negative log likelihoods, to its sparse posterior."""
+
+import math
+
+import numpy as np
+
+import sapience_flow as sf
+
+NO_RANK = 0x7FFFFFFF
+
+
+def keep_cheapest(
+    costs: sf.Array, ranks: sf.Array, count: int, indices: sf.Array, first: int, last: int
+) -> None:
+    """Fill `indices[first:last]` with the positions of the lowest costs, lowest first."""
+    room = 1
+    while room < count:
+        room *= 2
+    for i in sf.lanes(count):
+        # A position takes the place of its cost's last bits, so no two ranks are equal.
+        ranks[i] = (sf.float_bits(costs[i]) & -room) | i
+    rank = np.int32(-1)
+    for k in range(first, last):
+        lowest = np.int32(NO_RANK)
+        for i in sf.lanes(count):
+            lowest = min(lowest, ranks[i] if ranks[i] > rank else np.int32(NO_RANK))
+        rank = sf.smallest(lowest)
+        indices[k] = rank & (room - 1)
+
+
+def softmin(
+    costs: sf.Array, indices: sf.Array, values: sf.Array, first: int, last: int, gain: float
+) -> None:
+    """`gain` times exp(-cost), normalised over the positions that were kept."""
+    lowest, mass = costs[indices[first]], 0.0
+    for k in sf.lanes(last - first):
+        values[first + k] = math.exp(min(lowest - costs[indices[first + k]], 0.0))
+        mass += values[first + k]
+    scale = gain / sf.total(mass)
+    for k in sf.lanes(last - first):
+        values[first + k] *= scale

@@ -1,0 +1,1 @@
+"""The Serial Decision Maker: from beliefs and rewards to choices."""

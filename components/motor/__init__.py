@@ -1,0 +1,1 @@
+"""Motor output: from choices to commands for the body."""

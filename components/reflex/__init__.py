@@ -1,0 +1,1 @@
+"""Reflexes, and the hand-over from them to voluntary control."""

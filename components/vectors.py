@@ -1,0 +1,15 @@
+"""Helpers that several parts share."""
+
+import numpy as np
+
+import sapience_flow as sf
+
+
+def copy(source: sf.Array, target: sf.Array) -> None:
+    for i in sf.lanes(len(source)):
+        target[i] = source[i]
+
+
+def group_starts(options: sf.Size) -> sf.Array:
+    """Where each motor group's options start, and lastly where they all end."""
+    return np.cumsum([0, *(group.size for group in options.segments)])

@@ -1,0 +1,1 @@
+"""Small adapters between ports."""

@@ -1,0 +1,1 @@
+"""The bundled graphs: architectures and their variants."""

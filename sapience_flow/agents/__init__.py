@@ -1,0 +1,1 @@
+"""A flow in a body: Gymnasium spaces, episodes and whole runs."""

@@ -1,0 +1,68 @@
+"""Fit a graph's inputs and outputs to a body's observation and action spaces."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from gymnasium import spaces
+
+from ..authoring.types import Array, Size
+from ..errors import FlowError, suggest
+from ..graph.graph import Graph
+from ..graph.plan import Port
+from .spaces import Codec, codec, entry
+
+SIGNALS = ("reward", "terminated", "truncated")
+
+
+class Embodiment:
+    """`observation` and `action` carry whole spaces. A port named after a Dict key carries that."""
+
+    def __init__(
+        self, graph: Graph, observations: spaces.Space[Any], actions: spaces.Space[Any]
+    ) -> None:
+        plan = graph.plan
+        self.signals = [name for name in SIGNALS if name in plan.inputs]
+        self.senses: dict[str, Callable[[Any], Array]] = {}
+        inputs: dict[str, tuple[int, ...]] = dict.fromkeys(self.signals, ())
+        keys = _keys(observations)
+        for name, port in plan.inputs.items():
+            if name in SIGNALS:
+                continue
+            if name != "observation" and name not in keys:
+                hint = suggest(name, ["observation", *SIGNALS, *keys])
+                raise FlowError(f"The body has nothing for the graph's input '{name}'. {hint}")
+            sense = codec(keys.get(name, observations), name)
+            inputs[name] = _shape(sense, port)
+            self.senses[name] = partial(_sense, name if name in keys else None, sense, inputs[name])
+
+        keys = _keys(actions)
+        self._by_key = bool(keys) and keys.keys() <= plan.outputs.keys()
+        if not self._by_key and "action" not in plan.outputs:
+            each = f", or one for each of {', '.join(keys)}" if keys else ""
+            raise FlowError(f"The graph needs an output named 'action'{each}.")
+        motors = keys if self._by_key else {"action": actions}
+        self._motors = {name: codec(space, name) for name, space in motors.items()}
+        outputs = {name: _shape(motor, plan.outputs[name]) for name, motor in self._motors.items()}
+        self.graph = graph.sized(inputs, outputs)
+
+    def action(self, outputs: dict[str, Array]) -> Any:
+        if self._by_key:
+            return {key: motor.decode(outputs[key].ravel()) for key, motor in self._motors.items()}
+        return self._motors["action"].decode(outputs["action"].ravel())
+
+
+def _keys(space: spaces.Space[Any]) -> dict[str, spaces.Space[Any]]:
+    return dict(space.spaces) if isinstance(space, spaces.Dict) else {}
+
+
+def _shape(codec: Codec, port: Port) -> tuple[int, ...]:
+    """A vector with segments, unless the port has the several axes, or none, of a lone box."""
+    if port.type.rank != 1 and len(codec.segments) == 1:
+        return codec.segments[0].shape
+    return (Size.of(codec.segments),)
+
+
+def _sense(key: str | None, codec: Codec, shape: tuple[int, ...], observation: Any) -> Array:
+    vector = codec.encode(observation if key is None else entry("observation", observation, key))
+    return vector if len(shape) == 1 else vector.reshape(shape)

@@ -1,0 +1,1 @@
+"""What a component is written with: ports, state, parameters and steps."""

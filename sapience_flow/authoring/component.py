@@ -1,0 +1,128 @@
+"""The base class of every component."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from types import ModuleType
+from typing import Any, ClassVar, dataclass_transform
+
+import numpy as np
+
+from ..errors import FlowError, suggest
+from .members import Input, Member
+from .parameters import declared_parameters, validate
+from .steps import is_step
+from .types import Size, Sparse, measure
+from .values import conform, to_parts
+
+NODE_KEYS = ("type", "graph", "every")
+"""What a node's entry in a graph file holds besides parameters."""
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+class Component:
+    """Frozen parameters, typed ports, declared state and one or more steps.
+
+    A size named in a port's type is the parameter or property of that name if there is one,
+    and is otherwise inferred along the edges.
+    """
+
+    sizes: ClassVar[Mapping[str, Size]]
+    """Every named size."""
+    learning: ClassVar[Any]
+    """False while the flow is frozen. A component that never reads it is frozen by the engine."""
+    xp: ClassVar[ModuleType] = np
+    """NumPy or CuPy, whichever holds this component's arrays."""
+
+    _members: ClassVar[dict[str, Member]] = {}
+    _steps: ClassVar[dict[str, Callable[..., Any]]] = {}
+    _writable: ClassVar[dict[str, Any]] = {}
+    _buffers: ClassVar[dict[str, memoryview]] = {}
+    _key: ClassVar[int]
+    _sealed: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        attributes = {
+            name: attribute
+            for base in reversed(cls.__mro__)
+            for name, attribute in vars(base).items()
+        }
+        cls._members = {name: a for name, a in attributes.items() if isinstance(a, Member)}
+        cls._steps = {name: a for name, a in attributes.items() if is_step(name, a)}
+        parameters = inspect.get_annotations(cls).keys() - cls._members.keys()
+        ours = {*vars(Component), *inspect.get_annotations(Component), "step"}
+        if taken := ({*cls._members, *parameters} & ours) | (parameters & {*NODE_KEYS}):
+            raise FlowError(f"{cls.__name__}: the name '{min(taken)}' is reserved. Rename it.")
+
+    def __init__(self, **parameters: Any) -> None:
+        values, faults = validate(type(self), parameters)
+        if faults:
+            raise FlowError("\n".join(faults.values()))
+        vars(self).update(values)
+
+    def setup(self) -> None:
+        """Fill the initial state. It runs on NumPy arrays, once every size is known."""
+
+    def close(self) -> None:
+        """Release whatever `setup` opened."""
+
+    @cached_property
+    def rng(self) -> "np.random.Generator":
+        """This node's own random stream, keyed by the seed and the node's name."""
+        return np.random.Generator(np.random.Philox(key=self._key))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        try:
+            # A memoryview copies only between equal dtypes and shapes, which is the whole check.
+            if value is not self._writable[name]:
+                self._buffers[name][:] = value
+        except (KeyError, TypeError, ValueError):
+            self._assign(name, value)
+
+    def _assign(self, name: str, value: Any) -> None:
+        if name in self._writable:
+            try:
+                self._copy_into(name, value)
+            except FlowError as error:
+                raise FlowError(f"cannot assign to '{name}': {error}") from None
+        elif isinstance(self._members.get(name), Input):
+            raise FlowError(f"'{name}' is an input, and inputs are read-only.")
+        elif name in declared_parameters(type(self)):
+            raise FlowError(f"'{name}' is a parameter, which is frozen. Use sf.State to vary it.")
+        elif self._sealed and name not in vars(self):
+            raise FlowError(
+                f"'{name}' is not declared. Declare it with sf.State or sf.Output. "
+                + suggest(name, self._writable)
+            )
+        else:
+            vars(self)[name] = value
+
+    def _copy_into(self, name: str, value: Any) -> None:
+        target = self._writable[name]
+        if isinstance(target, Sparse):
+            parts = value if isinstance(value, Sparse) else self._sparsify(name, value)
+            for into, part in zip(target, parts, strict=True):
+                into[...] = self._fit(part, into)
+        else:
+            target[...] = self._fit(value, target)
+
+    def _sparsify(self, name: str, value: Any) -> tuple[Any, ...]:
+        declared = self._members[name].type
+        type = declared.with_axes(measure(axis, self.sizes) for axis in declared.axes)
+        return to_parts(conform(_on_host(value), type.dtype, type.shape), type)
+
+    def _fit(self, value: Any, target: Any) -> Any:
+        """The value if it suits the target exactly; else a checked conversion. Scalars fill."""
+        exact = type(value) is type(target) and value.dtype == target.dtype
+        if exact and value.shape == target.shape:
+            return value
+        shape = () if np.isscalar(value) or getattr(value, "ndim", None) == 0 else target.shape
+        return self.xp.asarray(conform(_on_host(value), target.dtype, shape))
+
+    def __repr__(self) -> str:
+        given = (name for name in declared_parameters(type(self)) if name in vars(self))
+        return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in given)})"
+
+
+def _on_host(value: Any) -> Any:
+    return value.get() if hasattr(value, "__cuda_array_interface__") else value

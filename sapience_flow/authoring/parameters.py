@@ -1,0 +1,83 @@
+"""A component's parameters: their types, and their validation."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, get_origin, get_type_hints
+
+import numpy as np
+from annotated_types import Ge, Gt, Le
+
+from ..errors import suggest
+from .members import Member
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+Fraction = Annotated[float, Ge(0), Le(1)]
+Positive = Annotated[float, Gt(0)]
+NonNegative = Annotated[float, Ge(0)]
+Count = Annotated[int, Ge(1)]
+
+
+@cache
+def declared_parameters(component: type) -> dict[str, Any]:
+    """The type of each parameter, which is any annotated class attribute."""
+    return {
+        name: hint
+        for name, hint in get_type_hints(component, include_extras=True).items()
+        if get_origin(hint) is not ClassVar
+        and not name.startswith("_")
+        and not isinstance(getattr(component, name, None), Member)
+    }
+
+
+def validate(component: type, given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The values of the sound parameters, defaults included, and what is wrong with the rest."""
+    from pydantic import ValidationError
+
+    declared = declared_parameters(component)
+    values: dict[str, Any] = {}
+    faults = {
+        name: f"{component.__name__} has no parameter '{name}'. {suggest(name, declared)}"
+        for name in given
+        if name not in declared
+    }
+    for name in declared:
+        if name not in given and not hasattr(component, name):
+            faults[name] = f"{component.__name__} needs the parameter '{name}'. Give it a value."
+            continue
+        value = given[name] if name in given else getattr(component, name)
+        try:
+            # Going through JSON reads lists as tuples, and admits only what a file can hold.
+            text = json.dumps(value, default=_as_builtin)
+            values[name] = _adapter(component, name).validate_json(text, strict=True)
+        except ValidationError as error:
+            faults[name] = f"{name} is {value!r}. {error.errors()[0]['msg']}."
+        except TypeError:
+            faults[name] = f"{name} is {value!r}. Use numbers, text, or lists of them."
+    return values, faults
+
+
+def as_written(component: type, name: str, value: object) -> Any:
+    """A validated value as a graph file holds it."""
+    return _adapter(component, name).dump_python(value, mode="json")
+
+
+def _as_builtin(value: object) -> Any:
+    from pydantic_core import PydanticSerializationError, to_jsonable_python
+
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    try:
+        return to_jsonable_python(value)
+    except PydanticSerializationError as error:
+        raise TypeError from error
+
+
+@cache
+def _adapter(component: type, name: str) -> "TypeAdapter[Any]":
+    from pydantic import ConfigDict, TypeAdapter
+
+    hint = declared_parameters(component)[name]
+    return TypeAdapter(hint, config=ConfigDict(allow_inf_nan=False))

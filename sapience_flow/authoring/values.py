@@ -1,0 +1,72 @@
+"""Checking a value from outside against the array that is to hold it."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..errors import FlowError
+from .types import Array, PortType, Sparse
+
+
+def conform(value: object, dtype: DTypeLike, shape: tuple[int, ...]) -> Array:
+    """`value` as an array of exactly this dtype and shape, losing nothing but precision."""
+    array, dtype = as_numbers(value), np.dtype(dtype)
+    if array.shape != shape:
+        raise FlowError(f"expected shape {shape}, got {array.shape}.")
+    if array.dtype == dtype:
+        return array
+    if array.dtype.kind == "f" and dtype.kind != "f":
+        raise FlowError(f"expected {dtype}, got {array.dtype}. Round it and convert it first.")
+    with np.errstate(over="ignore"):
+        converted = array.astype(dtype)
+    if dtype.kind != "f" and (converted != array).any():
+        raise FlowError(f"{array[converted != array].flat[0]} does not fit in {dtype}.")
+    return converted
+
+
+def as_numbers(value: object) -> Array:
+    """`value` as an array of real numbers."""
+    if hasattr(value, "mask") and np.ma.is_masked(value):
+        raise FlowError("got a masked array. Fill in its missing values first.")
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise FlowError(f"expected an array of numbers: {error}") from error
+    if array.dtype.kind not in "biuf":
+        raise FlowError(f"expected real numbers, got {value!r:.60}.")
+    return array
+
+
+def first_non_finite(array: Array) -> tuple[int, ...] | None:
+    """The position of the first NaN or infinity, if there is one."""
+    finite = np.isfinite(array)
+    return None if finite.all() else tuple(map(int, np.argwhere(~finite)[0]))
+
+
+def require_finite(array: Array) -> Array:
+    if (at := first_non_finite(array)) is not None:
+        position = f" at {list(at)}" if at else ""
+        raise FlowError(f"got {array[at]}{position}. Values must be finite as {array.dtype}.")
+    return array
+
+
+def to_parts(dense: Array, type: PortType) -> tuple[Array, ...]:
+    """The arrays that store a dense value, which may have further leading axes."""
+    if not type.sparse:
+        return (dense,)
+    room, most = int(type.axes[-1]), np.count_nonzero(dense, axis=-1).max(initial=0)
+    if most > room:
+        raise FlowError(f"got {most} non-zero entries, and {type} holds at most {room}.")
+    padded = np.concatenate([dense, np.zeros((*dense.shape[:-1], room), dense.dtype)], axis=-1)
+    order = np.argsort(padded == 0, axis=-1, kind="stable")[..., :room]
+    values = np.take_along_axis(padded, order, axis=-1)
+    return Sparse(np.where(values != 0, order, 0).astype(np.int32), values)
+
+
+def from_parts(parts: tuple[Array, ...], type: PortType) -> Array:
+    """The dense value that these arrays store."""
+    if not type.sparse:
+        return parts[0]
+    indices, values = parts
+    dense = np.zeros((*values.shape[:-1], type.shape[-1]), values.dtype)
+    np.add.at(dense, (*np.indices(values.shape)[:-1], indices), values)
+    return dense

@@ -1,0 +1,1 @@
+"""From a graph file to a checked plan: read, resolve, flatten, size and order."""

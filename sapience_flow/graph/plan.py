@@ -1,0 +1,132 @@
+"""A graph with its subgraphs flattened: nodes, ports, wires and steps, named by dotted paths."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from ..authoring.component import Component
+from ..authoring.members import Input, Member, Output
+from ..authoring.sizes import Sizes
+from ..authoring.steps import MAIN, mentions
+from ..authoring.types import PortType
+
+
+@dataclass(eq=False)
+class Node:
+    """A component in a graph. `written` is the name as the file has it, with its place."""
+
+    path: str
+    written: str
+    component: Component
+    every: int = 1
+
+    @property
+    def main(self) -> "Step":
+        steps = self.component._steps
+        return Step(self, MAIN if MAIN in steps else next(iter(steps)))
+
+
+@dataclass(eq=False)
+class Port:
+    """A node's port or state or, if it has no node, an input of the graph or of a subgraph."""
+
+    path: str
+    written: str
+    member: Member
+    sizes: Sizes
+    type: PortType
+    node: Node | None = None
+    wires: list["Wire"] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(".")[2]
+
+    @property
+    def is_sized(self) -> bool:
+        return all(isinstance(axis, int) for axis in self.type.axes)
+
+    def origins(self) -> Iterator["Wire"]:
+        """The undelayed wires that bring this port its value, from behind subgraph inputs too."""
+        for wire in self.wires:
+            if not wire.delay:
+                yield from wire.source.origins() if wire.source.wires else [wire]
+
+
+@dataclass(eq=False)
+class Wire:
+    source: Port
+    target: Port
+    written: str
+    delay: int = 0
+    initial: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.source.path} -> {self.target.path}"
+
+
+class Step(NamedTuple):
+    node: Node
+    method: str
+
+    def __str__(self) -> str:
+        return self.node.path if self == self.node.main else f"{self.node.path}.{self.method}"
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        """The ports and state that it uses. Those that no step mentions count as the main one's."""
+        return _members_by_step(type(self.node.component), self.node.main.method)[self.method]
+
+
+@dataclass(eq=False)
+class Phase:
+    """Steps that repeat after the waking ones while `condition` holds, `passes` times at most."""
+
+    name: str
+    condition: Port
+    passes: int
+    after: "Phase | None"
+    learns: bool
+    steps: list[Step] = field(default_factory=list)
+
+
+@dataclass
+class Plan:
+    nodes: dict[str, Node] = field(default_factory=dict)
+    ports: dict[str, Port] = field(default_factory=dict)
+    inputs: dict[str, Port] = field(default_factory=dict)
+    outputs: dict[str, Port] = field(default_factory=dict)
+    aliases: dict[str, Port] = field(default_factory=dict)
+    """The outputs of the graph and of its subgraphs, by their own paths."""
+    wake: list[Step] = field(default_factory=list)
+    phases: list[Phase] = field(default_factory=list)
+
+    @property
+    def steps(self) -> list[Step]:
+        """Every step, in the order of a tick."""
+        return [*self.wake, *(step for phase in self.phases for step in phase.steps)]
+
+    @property
+    def wires(self) -> list[Wire]:
+        return [wire for port in self.ports.values() for wire in port.wires]
+
+    def ports_of(self, node: Node) -> list[Port]:
+        return [self.ports[f"{node.path}.{name}"] for name in node.component._members]
+
+    def reads(self, step: Step) -> list[Port]:
+        return self._used(step, Input)
+
+    def writes(self, step: Step) -> list[Port]:
+        return self._used(step, Output)
+
+    def _used(self, step: Step, kind: type[Member]) -> list[Port]:
+        ports = (self.ports[f"{step.node.path}.{name}"] for name in step.members)
+        return [port for port in ports if isinstance(port.member, kind)]
+
+
+@cache
+def _members_by_step(component: type[Component], main: str) -> dict[str, tuple[str, ...]]:
+    used = {method: mentions(component, method) for method in component._steps}
+    used[main] |= component._members.keys() - set().union(*used.values())
+    return {step: tuple(n for n in component._members if n in used[step]) for step in used}

@@ -1,0 +1,92 @@
+"""A kernel's arguments, and the frame of integers that hands them to compiled code."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, get_type_hints
+
+import numpy as np
+
+from ..authoring.component import Component
+from ..authoring.members import Input, Member, State
+from ..authoring.parameters import declared_parameters
+from ..authoring.types import Array
+
+STREAM = "_stream"
+PROVIDED: dict[str, Member] = {
+    "learning": Input("bool[]"),
+    STREAM: State("uint64[2]", learned=True),  # The node's key, and its count of kernel calls.
+}
+"""The arrays that the engine gives to every node."""
+
+
+@dataclass(frozen=True, order=True)
+class Slot:
+    """One argument: an array (one half, if it is sparse), or a number that never changes."""
+
+    member: str
+    part: int
+    dtype: str
+    rank: int = 0
+    writable: bool = False
+    constant: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"self_{self.member}_{self.part}"
+
+    @property
+    def ndim(self) -> int:
+        """Compiled code sees a scalar array as a vector of one."""
+        return max(self.rank, 1)
+
+    @property
+    def width(self) -> int:
+        """Its length in a frame: a value, or else an address and a shape."""
+        return 1 if self.constant else 1 + self.ndim
+
+
+def slots_of(component: type[Component], name: str) -> tuple[Slot, ...]:
+    """The slots behind `self.name`, or none if a kernel cannot take it."""
+    if member := component._members.get(name) or PROVIDED.get(name):
+        type = member.type
+        dtypes = ("int32", type.dtype) if type.sparse else (type.dtype,)
+        writable = not isinstance(member, Input)
+        return tuple(Slot(name, i, dtype, type.rank, writable) for i, dtype in enumerate(dtypes))
+    attribute, hint = inspect.getattr_static(component, name, None), None
+    if name in declared_parameters(component):
+        hint = get_type_hints(component)[name]
+    elif isinstance(attribute, property | cached_property):
+        getter = attribute.fget if isinstance(attribute, property) else attribute.func
+        hint = get_type_hints(getter).get("return")
+    for kind, dtype in ((bool, "bool"), (int, "int64"), (float, "float64")):
+        if inspect.isclass(hint) and issubclass(hint, kind):
+            return (Slot(name, 0, dtype, constant=True),)
+    return ()
+
+
+def offsets(slots: Sequence[Slot]) -> list[tuple[Slot, int]]:
+    """Each slot with where it starts in a frame."""
+    return [(slot, sum(before.width for before in slots[:i])) for i, slot in enumerate(slots)]
+
+
+def frames(slots: Sequence[Slot], constants: object, arrays: dict[str, Any], agents: int) -> Array:
+    """One frame for each agent, given an owner of parameters and agent-first arrays by name."""
+    first, stride = [], []
+    for slot in slots:
+        if slot.constant:
+            value = getattr(constants, slot.member)
+            first.append(np.float64(value).view(np.int64) if slot.dtype == "float64" else value)
+            stride.append(0)
+            continue
+        value = arrays[slot.member]
+        array = value[slot.part] if isinstance(value, tuple) else value
+        first += [address(array), *(array.shape[1:] or (1,))]
+        stride += [array.strides[0]] + [0] * slot.ndim
+    return np.array(first, np.int64) + np.arange(agents)[:, None] * np.array(stride, np.int64)
+
+
+def address(array: Any) -> int:
+    """Where a NumPy or CuPy array starts."""
+    return int(array.ctypes.data if isinstance(array, np.ndarray) else array.data.ptr)

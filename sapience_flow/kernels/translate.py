@@ -1,0 +1,345 @@
+"""Translate a kernel and its helpers into closed functions that either compiler accepts.
+
+The result refers to nothing but its arguments and the `sf_*` names of `VOCABULARY`, so its text
+says everything about what it computes, and can be the key of a cache.
+"""
+
+import ast
+import builtins
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import FunctionType
+from typing import NoReturn
+
+import numpy as np
+
+from ..authoring import intrinsics
+from ..authoring.component import Component
+from ..authoring.types import Sparse
+from ..errors import FlowError, suggest
+from . import streams
+from .lanes import share_among_lanes
+from .slots import STREAM, Slot, slots_of
+from .source import MISSING, look_up, parse
+
+MATH = ("exp", "expm1", "log", "log1p", "log2", "sqrt", "tanh", "sin", "cos", "tan", "hypot")
+TESTS = ("isnan", "isfinite")
+ROUNDING = ("floor", "ceil")
+UFUNCS = (*MATH, *TESTS, *ROUNDING, "abs")
+CASTS = ("float32", "float64", "int32", "int64", "uint8", "uint64")
+BUILTINS = ("len", "min", "max")
+ACROSS_LANES = ("total", "smallest", "largest")
+
+VOCABULARY: dict[object, str] = {
+    **{getattr(math, name): name for name in (*MATH, *TESTS, *ROUNDING)},
+    **{getattr(np, name): name for name in (*UFUNCS, *CASTS)},
+    **{getattr(builtins, name): name for name in (*BUILTINS, "abs", "range", "bool")},
+    **{getattr(intrinsics, name): name for name in (*ACROSS_LANES, "lanes", "sync", "float_bits")},
+    int: "int64",
+    float: "real",
+}
+_DRAWS = {getattr(intrinsics, n): getattr(streams, n) for n in ("random", "normal", "random_below")}
+
+_UNSUPPORTED = (
+    *(ast.Slice, ast.List, ast.Dict, ast.Set, ast.JoinedStr, ast.Starred, ast.keyword),
+    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.NamedExpr, ast.Lambda),
+    *(ast.With, ast.Try, ast.Raise, ast.Assert, ast.Match, ast.Delete, ast.Yield),
+    *(ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal),
+)
+
+
+@dataclass
+class Function:
+    """A translated function. Its own arguments are followed by its stream, then its slots."""
+
+    tree: ast.FunctionDef
+    file: str
+    slots: list[Slot]
+    draws: bool
+
+
+@dataclass(eq=False)
+class Translation:
+    """A kernel as closed functions, callees first and the kernel itself last."""
+
+    component: type[Component]
+    step: str
+    functions: dict[tuple[FunctionType, bool], Function] = field(default_factory=dict)
+    lookups: dict[tuple[FunctionType, tuple[str, ...]], object] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return f"{self.component.__name__}.{self.step}"
+
+    @property
+    def entry(self) -> Function:
+        return next(reversed(self.functions.values()))
+
+    @property
+    def real(self) -> str:
+        """The dtype of float literals and parameters: float32, unless an array is float64."""
+        wide = any(slot.dtype == "float64" and not slot.constant for slot in self.entry.slots)
+        return "float64" if wide else "float32"
+
+    @cached_property
+    def text(self) -> str:
+        trees = (ast.unparse(function.tree) for function in self.functions.values())
+        return "\n\n".join([*trees, f"# {self.entry.slots}\n"])
+
+    def is_current(self) -> bool:
+        """Whether every helper and constant is still the one that was translated."""
+        return all(look_up(*where) is value for where, value in self.lookups.items())
+
+
+_translations: dict[tuple[type[Component], str, bool], Translation] = {}
+
+
+def translate(component: type[Component], step: str, *, parallel: bool) -> Translation:
+    """A kernel for one lane or, if `parallel`, for many."""
+    known = _translations.get((component, step, parallel))
+    if known is None or not known.is_current():
+        known = Translation(component, step)
+        _Translator(known, getattr(component, step), parallel, ()).function_()
+        _translations[component, step, parallel] = known
+    return known
+
+
+def _call(name: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])
+
+
+def _dotted(node: ast.expr) -> tuple[str, ...]:
+    """`a.b.c` as its names; nothing for any other expression."""
+    if isinstance(node, ast.Attribute) and (owner := _dotted(node.value)):
+        return (*owner, node.attr)
+    return (node.id,) if isinstance(node, ast.Name) else ()
+
+
+class _Translator(ast.NodeTransformer):
+    """Translates one function. It is `shared` if all lanes run it together."""
+
+    def __init__(
+        self, result: Translation, source: FunctionType, shared: bool, callers: tuple[object, ...]
+    ) -> None:
+        self.result, self.source, self.shared, self.callers = result, source, shared, callers
+        self.tree = parse(source)
+        self.arguments = [argument.arg for argument in self.tree.args.args]
+        self.is_method = self.arguments[:1] == ["self"]
+        self.named_members = [] if callers or self.is_method else self.arguments
+        self.locals = {*source.__code__.co_varnames} - {"self", *self.named_members}
+        self.slots: set[Slot] = set()
+        self.loops: list[ast.For | ast.While] = []
+        self.lane_loops = 0
+        self.draws = 0
+
+    def function_(self) -> Function:
+        tree, signature = self.tree, self.tree.args
+        if self.source in self.callers:
+            self.refuse(tree, "A kernel cannot recurse. Use a loop.")
+        if signature.defaults or signature.kwonlyargs or signature.vararg or signature.kwarg:
+            self.refuse(tree, "A kernel or helper takes plain arguments with no defaults.")
+        own = [name for name in self.arguments if name in self.locals]
+        if own and not self.callers:
+            self.refuse(tree, f"A step takes only self. Declare '{own[0]}' as a port.")
+        statements = tree.body[1:] if ast.get_docstring(tree) else tree.body
+        body = [self.visit(statement) for statement in statements] or [ast.Pass()]
+        if self.draws and self.callers:
+            own.append("sf_stream")
+        elif self.draws:
+            body = self.open_stream() + body
+        slots = sorted(self.slots)
+        names = [*own, *(slot.name for slot in slots)]
+        tree.name = f"{tree.name}_{len(self.result.functions)}"
+        tree.args = ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
+        tree.body = share_among_lanes(body) if self.shared else body
+        tree.decorator_list, tree.returns = [], None
+        file = self.source.__code__.co_filename
+        function = Function(ast.fix_missing_locations(tree), file, slots, self.draws > 0)
+        self.result.functions[self.source, self.shared] = function
+        return function
+
+    def open_stream(self) -> list[ast.stmt]:
+        """Start a kernel by taking a fresh stream, and counting the call."""
+        (slot,) = slots_of(self.result.component, STREAM)
+        self.slots.add(slot)
+        branch = self.helper(streams.branch, shared=False).tree.name
+        opening = ast.parse(
+            f"sf_stream = {branch}({slot.name}[0], sf_int64({slot.name}[1]))\n"
+            f"{slot.name}[1] += sf_uint64(1)"
+        )
+        return ast.increment_lineno(opening, self.tree.lineno - 1).body
+
+    def refuse(self, node: ast.AST, message: str) -> NoReturn:
+        line = getattr(node, "lineno", self.tree.lineno)
+        raise FlowError(f"{self.source.__code__.co_filename}:{line}: {message}")
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        if isinstance(node, _UNSUPPORTED):
+            what = f"`{ast.unparse(node).splitlines()[0]}`"
+            self.refuse(node, f"A kernel cannot use {what}. Write loops over single numbers.")
+        return ast.copy_location(super().visit(node), node)
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        return self.literal(node, node.value)
+
+    def literal(self, node: ast.expr, value: object) -> ast.expr:
+        value = value.item() if isinstance(value, np.generic) else value
+        if value is None or isinstance(value, int):
+            return ast.Constant(value if value is None or isinstance(value, bool) else int(value))
+        if isinstance(value, float):
+            return _call("sf_real", ast.Constant(value))
+        self.refuse(
+            node, f"A kernel can take only numbers from outside, not `{ast.unparse(node)}`."
+        )
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return node if node.id in self.locals else self.reference(node)
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        if node.attr == "shape":
+            return ast.Attribute(self.visit(node.value), "shape", node.ctx)
+        return self.reference(node)
+
+    def reference(self, node: ast.Name | ast.Attribute) -> ast.expr:
+        """A port, state, parameter or constant."""
+        path = self.member_path(node)
+        if not path:
+            return self.literal(node, self.outside(node))
+        component, name, storing = self.result.component, path[0], isinstance(node.ctx, ast.Store)
+        slots = slots_of(component, name)
+        if not slots:
+            if not hasattr(component, name):
+                known = [*component._members, *(n for n in dir(component) if n[0] != "_")]
+                self.refuse(node, f"There is no self.{name}. {suggest(name, known)}")
+            return self.literal(node, getattr(component, name))
+        choices = [(half,) for half in Sparse._fields] if len(slots) == 2 else [()]
+        if path[1:] not in choices:
+            forms = " or ".join(".".join(("self", name, *choice)) for choice in choices)
+            self.refuse(node, f"A kernel cannot use `{ast.unparse(node)}`. Use {forms}.")
+        slot = slots[choices.index(path[1:])]
+        if storing and not slot.writable:
+            self.refuse(node, f"'{name}' is read-only. Write to an output or to state.")
+        if storing and slot.rank:
+            self.refuse(node, f"A kernel writes '{name}' one entry at a time, in a loop.")
+        if storing and self.lane_loops:
+            self.refuse(node, f"Lanes would race to write '{name}'. Use a local and sf.total.")
+        self.slots.add(slot)
+        argument = ast.Name(slot.name, ast.Load())
+        if slot.constant or slot.rank:
+            return argument
+        return ast.Subscript(argument, ast.Constant(0), node.ctx)
+
+    def member_path(self, node: ast.expr) -> tuple[str, ...]:
+        """What follows `self.`, if the expression names something of the component's."""
+        path = _dotted(node)
+        if path and path[0] in self.named_members:
+            return path
+        return path[1:] if self.is_method and path[:1] == ("self",) else ()
+
+    def outside(self, node: ast.expr) -> object:
+        path = _dotted(node)
+        value = look_up(self.source, path) if path and path[0] not in self.locals else MISSING
+        if value is MISSING:
+            self.refuse(node, f"A kernel cannot use `{ast.unparse(node)}`: it is not known here.")
+        self.result.lookups[self.source, path] = value
+        return value
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        for index in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
+            if isinstance(index, ast.UnaryOp) and isinstance(index.op, ast.USub):
+                self.refuse(node, "A kernel cannot count from the end. Use len(...) - 1.")
+        self.generic_visit(node)
+        read_only = {slot.name: slot.member for slot in self.slots if not slot.writable}
+        if isinstance(node.ctx, ast.Store) and (name := read_only.get(ast.unparse(node.value))):
+            self.refuse(node, f"'{name}' is read-only. Write to an output or to state.")
+        return node
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        if node.value is None:
+            return ast.Pass()
+        return ast.Assign([self.visit(node.target)], self.visit(node.value))
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        self.generic_visit(node)
+        terms = zip([node.left, *node.comparators], node.ops, node.comparators, strict=False)
+        links: list[ast.expr] = [ast.Compare(left, [op], [right]) for left, op, right in terms]
+        return ast.BoolOp(ast.And(), links) if len(links) > 1 else node
+
+    def visit_While(self, node: ast.While) -> ast.AST:
+        self.loops.append(node)
+        self.generic_visit(node)
+        self.loops.pop()
+        return node
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        counter = isinstance(node.iter, ast.Call) and self.outside(node.iter.func)
+        if counter not in (range, intrinsics.lanes) or not isinstance(node.target, ast.Name):
+            self.refuse(node, "A kernel loops with `for i in range(...)` or `sf.lanes(...)`.")
+        node.iter = self.visit(node.iter)
+        self.loops.append(node)
+        self.lane_loops += counter is intrinsics.lanes
+        node.body = [self.visit(statement) for statement in node.body]
+        self.lane_loops -= counter is intrinsics.lanes
+        self.loops.pop()
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        arguments = [self.visit(argument) for argument in (*node.args, *node.keywords)]
+        if path := self.member_path(node.func):
+            target = getattr(self.result.component, path[0], None) if len(path) == 1 else None
+        else:
+            target = self.outside(node.func)
+        shared = self.shared and not self.lane_loops
+        if callable(target) and (word := VOCABULARY.get(target)):
+            if word in CASTS and isinstance(node.args[0], ast.Constant):
+                arguments = [ast.Constant(node.args[0].value)]
+            call = _builtin(word, arguments, shared)
+            return _call("sf_int64", call) if target in (math.floor, math.ceil) else call
+        if not inspect.isfunction(target) or target.__module__.startswith("numpy"):
+            self.refuse(
+                node,
+                f"A kernel cannot call `{ast.unparse(node.func)}`. It can call math functions, "
+                "min, max, abs, len, the sf kernel functions, and functions of your own.",
+            )
+        if target in _DRAWS:
+            draw = self.helper(_DRAWS[target], shared=False)
+            return _call(draw.tree.name, self.stream_at(node), *arguments)
+        callee = self.helper(target, shared=shared)
+        self.slots.update(callee.slots)
+        arguments += [self.stream_at(node)] if callee.draws else []
+        arguments += [ast.Name(slot.name, ast.Load()) for slot in callee.slots]
+        if len(arguments) != len(callee.tree.args.args):
+            self.refuse(node, f"`{ast.unparse(node.func)}` takes another number of arguments.")
+        return _call(callee.tree.name, *arguments)
+
+    def helper(self, source: Callable[..., object], *, shared: bool) -> Function:
+        assert isinstance(source, FunctionType)
+        known = self.result.functions.get((source, shared))
+        callers = (*self.callers, self.source)
+        return known or _Translator(self.result, source, shared, callers).function_()
+
+    def stream_at(self, node: ast.Call) -> ast.expr:
+        """The stream of this call alone, on this turn of the loops around it."""
+        self.draws += 1
+        branch = self.helper(streams.branch, shared=False).tree.name
+        stream = _call(branch, ast.Name("sf_stream", ast.Load()), ast.Constant(self.draws))
+        for loop in self.loops:
+            if isinstance(loop, ast.While):
+                self.refuse(node, "A kernel cannot draw in a while loop. Use for, with break.")
+            stream = _call(branch, stream, ast.Name(ast.unparse(loop.target), ast.Load()))
+        return stream
+
+
+def _builtin(word: str, arguments: list[ast.expr], shared: bool) -> ast.expr:
+    """A call into the vocabulary. Code that one lane runs alone has nothing to share."""
+    if not shared and word in ACROSS_LANES:
+        return arguments[0]
+    if not shared and word == "sync":
+        return ast.Constant(None)
+    if word in ("range", "lanes"):
+        bounds = (_call("sf_int64", argument) for argument in arguments)
+        return _call("sf_lanes" if shared and word == "lanes" else "range", *bounds)
+    return _call(f"sf_{word}", *arguments)

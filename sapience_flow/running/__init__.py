@@ -1,0 +1,1 @@
+"""From a checked plan to a running flow: memory, schedule and devices."""

@@ -1,0 +1,104 @@
+"""Run a schedule on the GPU: one launch for each kernel, and one block for each agent."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import cupy
+import numpy as np
+
+from ..authoring.component import Component
+from ..authoring.types import Array
+from ..kernels.cuda import ENTRY, LANES, OPTIONS, cuda_source
+from ..kernels.slots import address, frames
+from ..kernels.translate import translate
+from .schedule import Kernel, Operation, Plain
+
+Action = Callable[[], None]
+
+
+class Cuda:
+    name = "cuda"
+    xp: Any = cupy
+
+    def program(self, operations: list[Operation], agents: int) -> Action:
+        return _bind(operations, agents, None)
+
+    def download(self, array: Any) -> Array:
+        return np.asarray(array.get())
+
+    def adopt(self, component: Component) -> None:
+        vars(component).update(xp=cupy, rng=_DrawsOnDevice(component.rng))
+
+
+class _DrawsOnDevice:
+    """A node's generator, with the same numbers as on the CPU, returned as CuPy arrays."""
+
+    def __init__(self, generator: np.random.Generator) -> None:
+        self._generator, self.bit_generator = generator, generator.bit_generator
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        def draw(*arguments: Any, **options: Any) -> Any:
+            drawn = method(
+                *map(_on_host, arguments), **{k: _on_host(v) for k, v in options.items()}
+            )
+            return cupy.asarray(drawn) if isinstance(drawn, np.ndarray) else drawn
+
+        if name == "shuffle":
+            raise AttributeError("rng.shuffle cannot reach a GPU array. Use rng.permutation.")
+        method = getattr(self._generator, name)
+        return draw
+
+
+def _on_host(value: Any) -> Any:
+    return value.get() if isinstance(value, cupy.ndarray) else value
+
+
+def _bind(operations: list[Operation], agents: int, mask: Any) -> Action:
+    """The operations, for the agents whose `mask` is set, or for all if there is none."""
+    actions = [_action(operation, agents, mask) for operation in operations]
+
+    def run() -> None:
+        for action in actions:
+            action()
+
+    return run
+
+
+def _action(operation: Operation, agents: int, mask: Any) -> Action:
+    if isinstance(operation, Kernel):
+        return _launch(operation, agents, mask)
+    if isinstance(operation, Plain):
+        return partial(_call_each, operation.steps, mask)
+    gate, body = (
+        _launch(operation.gate, agents, mask),
+        _bind(operation.body, agents, operation.flag),
+    )
+
+    def loop() -> None:
+        gate()
+        while operation.flag.get().any():
+            body()
+            gate()
+
+    return loop
+
+
+def _call_each(steps: list[Action], mask: Any) -> None:
+    for agent in range(len(steps)) if mask is None else np.flatnonzero(mask.get()):
+        steps[agent]()
+
+
+def _launch(kernel: Kernel, agents: int, mask: Any) -> Action:
+    translation = translate(type(kernel.constants), kernel.method, parallel=True)
+    frame = cupy.asarray(frames(translation.entry.slots, kernel.constants, kernel.values, agents))
+    masking = (0, 0) if mask is None else (address(mask), mask.strides[0])
+    arguments = (frame, *map(np.int64, (frame.shape[1], *masking)))
+    launch = partial(_compile(cuda_source(translation)), (agents,), (LANES,), arguments)
+    vars(launch)["alive"] = kernel  # The frames hold bare addresses into its arrays.
+    return launch
+
+
+@cache
+def _compile(source: str) -> Any:
+    return cupy.RawKernel(source, ENTRY, options=OPTIONS)

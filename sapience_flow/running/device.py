@@ -1,0 +1,62 @@
+"""What a device must do for a flow, and the choice between the two that there are."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from ..authoring.component import Component
+from ..authoring.steps import is_kernel
+from ..authoring.types import Array
+from ..errors import FlowError, suggest
+from ..graph.plan import Plan
+from .schedule import Operation
+
+DEVICES = ("auto", "cpu", "cuda")
+GPU_AGENTS = 256
+"""The smallest population for which `auto` takes the GPU."""
+
+
+class Device(Protocol):
+    name: str
+    xp: Any
+
+    def program(self, operations: list[Operation], agents: int) -> Callable[[], None]:
+        """A function that runs the operations for every agent."""
+
+    def download(self, array: Any) -> Array:
+        """A NumPy copy of one of this device's arrays."""
+
+    def adopt(self, component: Component) -> None:
+        """Ready a component, after its setup, for plain steps on this device."""
+
+
+def choose_device(name: str, plan: Plan, agents: int) -> Device:
+    """The named device. `auto` takes the GPU for a large population that is all kernels."""
+    if name not in DEVICES:
+        raise FlowError(f"There is no device '{name}'. {suggest(name, DEVICES)}")
+    if name == "cuda" or (name == "auto" and agents >= GPU_AGENTS and is_all_kernels(plan)):
+        if (obstacle := gpu_obstacle()) is None:
+            from .cuda import Cuda
+
+            return Cuda()
+        if name == "cuda":
+            raise FlowError(obstacle)
+    from .cpu import Cpu
+
+    return Cpu()
+
+
+def is_all_kernels(plan: Plan) -> bool:
+    return all(is_kernel(step.node.component._steps[step.method]) for step in plan.steps)
+
+
+def gpu_obstacle() -> str | None:
+    """Why the GPU cannot be used, if it cannot."""
+    try:
+        import cupy
+    except ImportError:
+        return "The GPU needs CuPy. Install this project's cuda12 or cuda13 extra."
+    try:
+        cupy.cuda.runtime.getDeviceCount()
+    except cupy.cuda.runtime.CUDARuntimeError as error:
+        return f"The GPU needs an NVIDIA card and its driver. CUDA says: {error}"
+    return None

@@ -1,0 +1,52 @@
+"""Values crossing between the caller and a port: checked on the way in, copied on the way out."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..authoring.types import Array
+from ..authoring.values import conform, from_parts, require_finite, to_parts
+from ..graph.plan import Port
+from .device import Device
+from .memory import Parts
+
+
+class Exchange:
+    """The caller's view of a port: dense, on the host, with an agent axis only in a population."""
+
+    def __init__(self, port: Port, parts: Parts, device: Device, population: bool) -> None:
+        self.type, self.device = port.type, device
+        self.arrays = parts if population else tuple(part[0, ...] for part in parts)
+        self.shape = (*parts[0].shape[:population], *port.type.shape)
+        self.dtype = np.dtype(port.type.dtype)
+        self._direct = device.xp is np and not port.type.sparse
+        self._scalar = (
+            self._direct and not self.shape and {"f": float, "b": bool}.get(self.dtype.kind)
+        )
+        self.read: Callable[[], Array] = self.arrays[0].copy if self._direct else self._download
+        self.write: Callable[[Any], None] = (
+            partial(self.arrays[0].__setitem__, ...) if self._direct else self._upload
+        )
+
+    def accept(self, value: Any) -> Any:
+        """What to `write` for this value. Nothing has changed yet if it is refused."""
+        if type(value) is np.ndarray:
+            usual = self._direct and value.dtype is self.dtype and value.shape == self.shape
+            if usual and 0 not in np.isfinite(value).tobytes():
+                return value
+        elif type(value) is self._scalar and -3e38 < value < 3e38:
+            return value
+        parts = self.checked(value)
+        return parts[0] if self._direct else parts
+
+    def checked(self, value: object) -> Parts:
+        return to_parts(require_finite(conform(value, self.dtype, self.shape)), self.type)
+
+    def _upload(self, parts: Parts) -> None:
+        for array, part in zip(self.arrays, parts, strict=True):
+            array[...] = self.device.xp.asarray(part)
+
+    def _download(self) -> Array:
+        return from_parts(tuple(map(self.device.download, self.arrays)), self.type)

@@ -1,0 +1,279 @@
+"""A graph that is running."""
+
+import operator
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any, NoReturn, Self
+
+import numpy as np
+
+from ..authoring.members import Input
+from ..authoring.types import Array
+from ..authoring.values import as_numbers, conform, first_non_finite, require_finite, to_parts
+from ..errors import FlowError, describe, suggest
+from ..graph.graph import Graph, as_graph
+from ..graph.inference import check_sized
+from ..graph.plan import Port
+from ..graph.text import Problems
+from . import nodes
+from .device import choose_device, is_all_kernels
+from .exchange import Exchange
+from .memory import Memory, Parts
+from .player import Player
+from .schedule import Schedule
+
+
+class Flow:
+    """A graph with its state, ready to tick.
+
+    With `agents=N` every array has a leading agent axis, and agent k is the lone agent with seed
+    `seed + k`. `device` is "cpu", "cuda" or "auto".
+    """
+
+    def __init__(
+        self,
+        graph: Graph | str | os.PathLike[str],
+        *,
+        seed: int = 0,
+        device: str = "auto",
+        agents: int | None = None,
+    ) -> None:
+        self.graph = as_graph(graph)
+        self.seed = whole_number("seed", seed, least=0)
+        self.agents = None if agents is None else whole_number("agents", agents, least=1)
+        self._plan = self.graph.plan
+        check_sized(self._plan, problems := Problems())
+        problems.raise_any()
+        self._device = choose_device(device, self._plan, self.agents or 1)
+        self._closing = ExitStack()
+        self._start(frozen=False, clamped={})
+
+    @property
+    def device(self) -> str:
+        """Where it runs: "cpu" or "cuda"."""
+        return self._device.name
+
+    @property
+    def ticks(self) -> int:
+        """How many ticks have run since it was built or wholly reset."""
+        return int(self._memory.clock.max())
+
+    @property
+    def learning(self) -> bool:
+        """Set it to False to keep all learned state as it is."""
+        return not self._schedule.frozen
+
+    @learning.setter
+    def learning(self, value: bool) -> None:
+        self._use(replace(self._schedule, frozen=not value))
+
+    def tick(self, /, **inputs: Any) -> dict[str, Array]:
+        """Run one tick, and return a copy of each output."""
+        if self._halt or inputs.keys() != self._inputs.keys():
+            self._refuse(inputs)
+        accepted = []
+        try:
+            for name, exchange in self._inputs.items():
+                accepted.append((exchange.write, exchange.accept(inputs[name])))
+        except FlowError as error:
+            raise FlowError(f"Input '{name}' at tick {self.ticks}: {error}") from None
+        for write, value in accepted:
+            write(value)
+        self._execute(self._program)
+        outputs = {}
+        for name, read in self._outputs:
+            outputs[name] = read()
+        return outputs
+
+    def run(self, ticks: int | None = None, /, **inputs: Any) -> dict[str, Array]:
+        """Run many ticks. Inputs and outputs have time first; with no inputs, give `ticks`."""
+        if ticks is None and "ticks" not in self._inputs:
+            ticks = inputs.pop("ticks", None)
+        if self._halt or inputs.keys() != self._inputs.keys():
+            self._refuse(inputs)
+        if ticks is None and not inputs:
+            raise FlowError("This graph has no inputs, so say how long to run: flow.run(100).")
+        count = None if ticks is None else whole_number("ticks", ticks, least=0)
+        sequences = {}
+        for name, values in inputs.items():
+            sequences[name] = self._sequence(name, values, count)
+            count = len(sequences[name][0])
+        self._player = self._player or Player(self._schedule, self._device)
+        outputs = self._player.play(count or 0, sequences, self._execute)
+        return outputs if self.agents else {name: array[:, 0] for name, array in outputs.items()}
+
+    def __getitem__(self, path: str) -> Array:
+        """A dense copy of any port or state, such as `flow["fast.y"]`."""
+        port = self._port(path)
+        return self._exchange(port, self._schedule.storage(port)).read()
+
+    def __setitem__(self, path: str, value: Any) -> None:
+        port = self._port(path)
+        if isinstance(port.member, Input) and (port.wires or not port.node):
+            raise FlowError(f"'{path}' is an input that each tick overwrites. Use flow.clamp.")
+        if port in self._schedule.clamped:
+            raise FlowError(f"'{path}' is clamped. Assign to it after the clamp has ended.")
+        self._store(path, self._schedule.storage(port), value)
+
+    @contextmanager
+    def clamp(self, values: Mapping[str, Any]) -> Iterator[Self]:
+        """Hold ports or state at these values, for the length of a `with` block."""
+        before, held = self._schedule.clamped, {}
+        for path, value in values.items():
+            port = self._port(path)
+            held[port] = tuple(self._schedule.blank(t, *shape) for t, shape in port.type.parts)
+            self._store(path, held[port], value)
+        self._use(replace(self._schedule, clamped={**before, **held}))
+        try:
+            yield self
+        finally:
+            self._use(replace(self._schedule, clamped=before))
+
+    def reset(self, *, episode: bool = False) -> None:
+        """Start again as if just built or, with `episode`, keep what was learned."""
+        if episode:
+            self._memory.reset_episode()
+            self._apply_clamps()
+        else:
+            self.close()
+            self._start(self._schedule.frozen, self._schedule.clamped)
+
+    def copy(self) -> "Flow":
+        """An independent flow with the same declared state and random streams, and no clamps."""
+        if self._halt:
+            raise FlowError(self._halt)
+        twin = Flow(self.graph, seed=self.seed, device=self.device, agents=self.agents)
+        twin._memory.arena[...] = self._memory.arena
+        for node, components in self._schedule.components.items():
+            for ours, theirs in zip(components, twin._schedule.components[node], strict=True):
+                if "rng" in vars(ours):
+                    theirs.rng.bit_generator.state = ours.rng.bit_generator.state
+        if not self.learning:
+            twin.learning = False
+        return twin
+
+    def close(self) -> None:
+        """Call each component's `close`."""
+        self._halt = "This flow is closed."
+        self._closing.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _start(self, frozen: bool, clamped: Mapping[Port, Parts]) -> None:
+        self._memory = Memory(self._plan, self.seed, self.agents or 1)
+        components = nodes.instantiate(self._plan, self.seed, self.agents or 1)
+        with ExitStack() as closing:
+            nodes.attach(Schedule(self._plan, self._memory, components, np))
+            nodes.set_up(components, closing)
+            self._memory.settle(self._device.xp)
+            for instances in components.values():
+                for component in instances:
+                    self._device.adopt(component)
+            self._use(
+                Schedule(self._plan, self._memory, components, self._device.xp, frozen, clamped)
+            )
+            self._closing = closing.pop_all()
+        self._halt = ""
+
+    def _use(self, schedule: Schedule) -> None:
+        """Bind components, programs and the caller's ports to a schedule."""
+        self._program = self._device.program(schedule.tick(), self._memory.agents)
+        self._schedule = schedule
+        self._player: Player | None = None
+        self._faults = schedule.fault.tobytes
+        nodes.attach(schedule)
+        self._memory.learning[...] = not schedule.frozen
+        self._apply_clamps()
+        self._inputs = {
+            name: self._exchange(port, self._memory.own(port) or ())
+            for name, port in self._plan.inputs.items()
+        }
+        self._outputs = [
+            (name, self._exchange(port, schedule.storage(port)).read)
+            for name, port in self._plan.outputs.items()
+        ]
+
+    def _apply_clamps(self) -> None:
+        for port, held in self._schedule.clamped.items():
+            for array, value in zip(self._schedule.storage(port), held, strict=True):
+                array[...] = value
+
+    def _exchange(self, port: Port, parts: Parts) -> Exchange:
+        return Exchange(port, parts, self._device, self.agents is not None)
+
+    def _port(self, path: str) -> Port:
+        ports = self._plan.ports
+        if port := ports.get(path) or self._plan.aliases.get(path):
+            return port
+        raise FlowError(f"There is no port or state '{path}'. {suggest(path, ports)}")
+
+    def _store(self, path: str, parts: Parts, value: object) -> None:
+        exchange = self._exchange(self._port(path), parts)
+        try:
+            value = np.full(exchange.shape, value) if np.isscalar(value) else value
+            exchange.write(exchange.accept(value))
+        except FlowError as error:
+            raise FlowError(f"Cannot set '{path}': {error}") from None
+
+    def _sequence(self, name: str, values: object, count: int | None) -> Parts:
+        """An input's values for a whole run, checked, with time and agent axes."""
+        exchange, when = self._inputs[name], "over time"
+        try:
+            array = as_numbers(values)
+            count = len(np.atleast_1d(array)) if count is None else count
+            array = conform(array, exchange.dtype, (count, *exchange.shape))
+            if at := first_non_finite(array):
+                when = f"at tick {self.ticks + at[0]}"
+                require_finite(array[at[0], ...])
+            return to_parts(array if self.agents else array[:, None], exchange.type)
+        except FlowError as error:
+            raise FlowError(f"Input '{name}' {when}: {error}") from None
+
+    def _refuse(self, inputs: Mapping[str, object]) -> NoReturn:
+        if self._halt:
+            raise FlowError(self._halt)
+        for name in inputs.keys() - self._inputs.keys():
+            raise FlowError(f"The graph has no input '{name}'. {suggest(name, self._inputs)}")
+        missing = ", ".join(name for name in self._inputs if name not in inputs)
+        raise FlowError(f"Every input needs a value. Missing: {missing}.")
+
+    def _execute(self, program: Callable[[], None]) -> None:
+        try:
+            program()
+        except Exception as error:
+            culprit = nodes.culprit(self._schedule.components, error)
+            self._fail(f"{culprit} failed at tick {self.ticks}: {describe(error)}", error)
+        except KeyboardInterrupt:
+            if self.device != "cpu" or not is_all_kernels(self._plan):
+                self._halt = "This flow was interrupted in mid-tick. Call flow.reset() first."
+            raise
+        if 1 in self._faults():
+            self._fail(self._find_non_finite())
+
+    def _find_non_finite(self) -> str:
+        agent = self._faults().index(1)
+        written = (port for step in self._plan.steps for port in self._plan.writes(step))
+        port, value = next(
+            (port, array[at])
+            for port in (*written, *self._plan.outputs.values())
+            for array in [self._device.download(self._schedule.storage(port)[-1][agent, ...])]
+            if (at := first_non_finite(array)) is not None
+        )
+        whose = f" of agent {agent}" if self.agents else ""
+        return f"{port.path}{whose} became {value} at tick {self._memory.clock[agent] - 1}."
+
+    def _fail(self, message: str, cause: Exception | None = None) -> NoReturn:
+        self._halt = f"This flow has failed, and needs flow.reset(). {message}"
+        raise FlowError(message) from cause
+
+
+def whole_number(name: str, value: Any, *, least: int) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
+        raise FlowError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return operator.index(value)

@@ -1,0 +1,129 @@
+"""Every array of a flow, in one arena with the agent axis first."""
+
+import math
+from collections.abc import Hashable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..authoring.members import Input
+from ..authoring.types import PortType
+from ..errors import FlowError
+from ..graph.plan import Node, Plan, Port, Wire
+from ..kernels import streams
+from ..kernels.slots import PROVIDED, STREAM
+
+Parts = tuple[Any, ...]
+"""The agent-first arrays that store one value: one array, or indices and values."""
+
+_LINE = 64
+
+
+class _Need(NamedTuple):
+    key: Hashable
+    owner: str
+    type: PortType
+    initial: float = 0
+    learned: bool = False
+
+
+class Memory:
+    """The arena. What an episode's end resets comes first, so that one copy resets it.
+
+    An input with one undelayed source has no array of its own: it reads the source's.
+    """
+
+    def __init__(self, plan: Plan, seed: int, agents: int) -> None:
+        self.agents = agents
+        needs = sorted(_needs(plan), key=lambda need: need.learned)
+        self._layout: dict[Hashable, list[tuple[int, int, str, tuple[int, ...]]]] = {}
+        end = self._episodic = 0
+        for need in needs:
+            for dtype, shape in need.type.parts:
+                size = math.prod(shape) * np.dtype(dtype).itemsize
+                start = _round_up(end, _LINE if size >= _LINE else 8)
+                end = start + size
+                self._layout.setdefault(need.key, []).append((start, end, dtype, shape))
+            self._episodic = self._episodic if need.learned else end
+        self._view(self._allocate(_round_up(end, _LINE), needs))
+        for need in needs:
+            if need.initial:
+                self._parts[need.key][0][...] = need.initial
+        for node in plan.nodes.values():
+            self.stream(node)[:, 0] = [streams.key(seed + k, node.path) for k in range(agents)]
+
+    def _allocate(self, width: int, needs: list[_Need]) -> Any:
+        try:
+            raw = np.zeros(self.agents * width + _LINE, np.uint8)
+        except (MemoryError, ValueError):
+            largest = max(needs, key=lambda need: math.prod(need.type.parts[0][1]))
+            raise FlowError(
+                f"There is no room for {self.agents * width / 1e9:,.1f} GB of arrays. "
+                f"The largest is {largest.owner}, of {largest.type}."
+            ) from None
+        return raw[-raw.ctypes.data % _LINE :][: self.agents * width].reshape(self.agents, width)
+
+    def _view(self, arena: Any) -> None:
+        self.arena = arena
+        self._parts = {
+            key: tuple(
+                arena[:, start:end].view(dtype).reshape(self.agents, *shape)
+                for start, end, dtype, shape in blocks
+            )
+            for key, blocks in self._layout.items()
+        }
+        (self.clock,), (self.learning,) = self._parts["clock"], self._parts["learning"]
+
+    def settle(self, xp: Any) -> None:
+        """Take the present values as an episode's first, and move to `xp`'s device."""
+        if xp is not np:
+            self._view(xp.asarray(self.arena))
+        self._episode_start = self.arena[:, : self._episodic].copy()
+
+    def reset_episode(self) -> None:
+        self.arena[:, : self._episodic] = self._episode_start
+
+    def own(self, port: Port) -> Parts | None:
+        """A port's arrays, unless it reads another's."""
+        return self._parts.get(port)
+
+    def delay_line(self, wire: Wire) -> tuple[Parts, Parts]:
+        """The values on their way along a delayed wire, and the one that has arrived."""
+        return self._parts[wire, "line"], self._parts[wire]
+
+    def stream(self, node: Node) -> Any:
+        return self._parts[node][0]
+
+
+def _needs(plan: Plan) -> Iterator[_Need]:
+    yield _Need("clock", "the clock", PortType("int64", ()), learned=True)
+    yield _Need("learning", "the learning flag", PortType("bool", ()), True, learned=True)
+    for node in plan.nodes.values():
+        yield _Need(node, node.path, PROVIDED[STREAM].type, learned=True)
+    for port in plan.ports.values():
+        if not port.wires or is_joined(port):
+            yield _Need(port, port.path, port.type, port.member.initial, port.member.learned)
+        for wire in port.wires:
+            if wire.delay:
+                type, initial = wire.source.type, _initial(wire)
+                yield _Need(wire, str(wire), type, initial)
+                yield _Need(
+                    (wire, "line"), str(wire), type.with_axes([wire.delay, *type.axes]), initial
+                )
+
+
+def is_joined(port: Port) -> bool:
+    """Whether an input is put together from its sources, rather than being one of them."""
+    return len(port.wires) > 1 or any(w.source.type.rank < port.type.rank for w in port.wires)
+
+
+def _initial(wire: Wire) -> float:
+    """What a delayed wire carries until the first value arrives."""
+    reader = wire.target.member
+    if wire.initial is not None:
+        return wire.initial
+    return (reader if isinstance(reader, Input) and reader.optional else wire.source.member).initial
+
+
+def _round_up(size: int, unit: int) -> int:
+    return -(-size // unit) * unit

@@ -1,0 +1,80 @@
+"""Each agent's own component for every node: made, given its arrays, set up and closed."""
+
+import copy
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+
+from ..authoring.component import Component
+from ..authoring.members import Input
+from ..authoring.types import Sparse
+from ..errors import blaming
+from ..graph.plan import Node, Plan
+from ..kernels import streams
+from .schedule import Schedule
+
+Components = dict[Node, list[Component]]
+
+
+def instantiate(plan: Plan, seed: int, agents: int) -> Components:
+    components = {
+        node: [copy.copy(node.component) for _ in range(agents)] for node in plan.nodes.values()
+    }
+    for node, instances in components.items():
+        for agent, component in enumerate(instances):
+            vars(component)["_key"] = streams.key(seed + agent, node.path)
+    return components
+
+
+def attach(schedule: Schedule) -> None:
+    """Give every component its own agent's view of its arrays."""
+    for node, instances in schedule.components.items():
+        ports = schedule.plan.ports_of(node)
+        for agent, component in enumerate(instances):
+            arrays, writable = {}, {}
+            for port in ports:
+                reads = isinstance(port.member, Input)
+                parts = [_view(part, agent, reads) for part in schedule.storage(port)]
+                arrays[port.name] = Sparse(*parts) if port.type.sparse else parts[0]
+                if not reads:
+                    writable[port.name] = arrays[port.name]
+            vectors = (n for n, a in writable.items() if isinstance(a, np.ndarray) and a.ndim == 1)
+            vars(component).update(
+                arrays,
+                learning=_view(schedule.memory.learning, agent, read_only=True),
+                _writable=writable,
+                _buffers={name: writable[name].data for name in vectors},
+            )
+
+
+def set_up(components: Components, closing: ExitStack) -> None:
+    """Run each `setup`, and leave the matching `close` on the stack."""
+    for node in sorted(components, key=lambda node: node.path):
+        for component in components[node]:
+            with blaming(f"{node.path}.setup"):
+                component.setup()
+            vars(component)["_sealed"] = True
+            if type(component).close is not Component.close:
+                closing.callback(blaming(f"{node.path}.close")(component.close))
+
+
+def culprit(components: Components, error: BaseException) -> str:
+    """The node and step out of which an exception came."""
+    nodes = {id(c): node for node, instances in components.items() for c in instances}
+    trace = error.__traceback__
+    while trace:
+        frame = trace.tb_frame
+        if node := nodes.get(id(frame.f_locals.get("self"))):
+            return (
+                f"{node.path}.{frame.f_code.co_name} ({frame.f_code.co_filename}:{trace.tb_lineno})"
+            )
+        trace = trace.tb_next
+    return "A step"
+
+
+def _view(array: Any, agent: int, read_only: bool) -> Any:
+    view = array[agent, ...]
+    if read_only and isinstance(view, np.ndarray):
+        view.flags.writeable = False
+    return view

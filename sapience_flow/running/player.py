@@ -1,0 +1,63 @@
+"""Many ticks at a time, with inputs and outputs on tapes so that Python stays out of the loop."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from ..authoring.types import Array
+from ..authoring.values import from_parts
+from ..graph.plan import Port
+from .device import Device
+from .memory import Parts
+from .schedule import Schedule
+
+_TAPE_BYTES = 1 << 18
+_LONGEST_TAPE = 4096
+_SECONDS_BETWEEN_BREAKS = 0.05
+
+
+class Player:
+    def __init__(self, schedule: Schedule, device: Device) -> None:
+        self.device, plan = device, schedule.plan
+        ports = (*plan.inputs.values(), *plan.outputs.values())
+        entries = sum(math.prod(shape) for port in ports for _, shape in port.type.parts)
+        self.length = min(max(_TAPE_BYTES // (4 * entries + 1), 1), _LONGEST_TAPE)
+
+        def tape(port: Port) -> tuple[Port, Parts]:
+            parts = port.type.parts
+            return port, tuple(schedule.blank(dtype, self.length, *shape) for dtype, shape in parts)
+
+        self.inputs = {name: tape(port) for name, port in plan.inputs.items()}
+        self.outputs = {name: tape(port) for name, port in plan.outputs.items()}
+        self.time, self.ticks = schedule.blank("int64"), schedule.blank("int64")
+        loop = schedule.run(self.inputs.values(), self.outputs.values(), self.time, self.ticks)
+        self.program = device.program([loop], schedule.memory.agents)
+
+    def play(
+        self, ticks: int, inputs: Mapping[str, Parts], execute: Callable[[Callable[[], None]], None]
+    ) -> dict[str, Array]:
+        """Run on inputs, and return outputs, whose axes are time, agent and the port's own."""
+        results = {
+            name: np.empty((ticks, len(self.time), *port.type.shape), port.type.dtype)
+            for name, (port, _) in self.outputs.items()
+        }
+        done, batch = 0, 1
+        while done < ticks:
+            count = min(batch, ticks - done)
+            span = slice(done, done + count)
+            for name, (_, tapes) in self.inputs.items():
+                for tape, part in zip(tapes, inputs[name], strict=True):
+                    tape[:, :count] = self.device.xp.asarray(part[span].swapaxes(0, 1))
+            self.time[...], self.ticks[...] = 0, count
+            started = time.perf_counter()
+            execute(self.program)
+            # Batches grow while they are quick, and so stay short enough for Ctrl-C to be heard.
+            quick = time.perf_counter() - started < _SECONDS_BETWEEN_BREAKS
+            batch = min(4 * batch, self.length) if quick else max(batch // 2, 1)
+            for name, (port, tapes) in self.outputs.items():
+                parts = tuple(self.device.download(tape[:, :count]) for tape in tapes)
+                results[name][span] = from_parts(parts, port.type).swapaxes(0, 1)
+            done += count
+        return results

@@ -1,0 +1,191 @@
+"""A tick as a list of operations that any device can run."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..authoring.component import Component
+from ..authoring.members import Input
+from ..authoring.steps import is_kernel, mentions
+from ..graph.plan import Node, Phase, Plan, Port, Step, Wire
+from ..kernels.slots import STREAM
+from . import plumbing
+from .memory import Memory, Parts, is_joined
+
+
+@dataclass
+class Kernel:
+    """Call a kernel. `values` are its agent-first arrays; `constants` has its parameters."""
+
+    constants: Component
+    method: str
+    values: dict[str, Any]
+
+
+@dataclass
+class Plain:
+    """Call a plain Python step, given bound to each agent's own component."""
+
+    steps: list[Callable[[], None]]
+
+
+@dataclass
+class While:
+    """Run `gate`, then `body` if it has opened, over and over until it stays shut."""
+
+    gate: Kernel
+    body: list["Operation"]
+
+    @property
+    def flag(self) -> Any:
+        return self.gate.values["open"]
+
+
+Operation = Kernel | Plain | While
+Tapes = Iterable[tuple[Port, Parts]]
+
+
+@dataclass
+class Schedule:
+    """Builds the operations of a flow whose `clamped` ports are held at the values given."""
+
+    plan: Plan
+    memory: Memory
+    components: Mapping[Node, Sequence[Component]]
+    xp: Any
+    frozen: bool = False
+    clamped: Mapping[Port, Parts] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.fault = self.blank("bool")
+        """Set for each agent that has put a NaN or an infinity in an output of the graph."""
+
+    def blank(self, dtype: str, *shape: int) -> Any:
+        return self.xp.zeros((self.memory.agents, *shape), dtype)
+
+    def storage(self, port: Port) -> Parts:
+        """The arrays in which a port's readers find its value."""
+        if port in self.clamped and isinstance(port.member, Input):
+            return self.clamped[port]
+        return self.memory.own(port) or self.arriving(port.wires[0])
+
+    def arriving(self, wire: Wire) -> Parts:
+        return self.memory.delay_line(wire)[1] if wire.delay else self.storage(wire.source)
+
+    def tick(self) -> list[Operation]:
+        """Deliver delayed values, wake, run the phases that are due, and advance the delays."""
+        clock = self.memory.clock
+        delayed = [(w, self.memory.delay_line(w)) for w in self.plan.wires if w.delay]
+        unfinished = {phase: self.blank("bool") for phase in (None, *self.plan.phases)}
+        return [
+            *(op for _, (line, end) in delayed for op in _tape("play", line, end, clock)),
+            *(op for step in self.plan.wake for op in self.step(step)),
+            *(self.phase(phase, unfinished) for phase in self.plan.phases),
+            *(
+                op
+                for wire, (line, _) in delayed
+                for op in _tape("record", line, self.storage(wire.source), clock)
+            ),
+            *self.guards(),
+            Kernel(plumbing.Clock(), "step", {"time": clock}),
+        ]
+
+    def run(self, inputs: Tapes, outputs: Tapes, time: Any, ticks: Any) -> While:
+        """Many ticks, played from one set of tapes and recorded on another."""
+        gate = {"ticks": ticks, "time": time, "fault": self.fault, "open": self.blank("bool")}
+        body: list[Operation] = []
+        for port, tape in inputs:
+            body += _tape("play", tape, self.memory.own(port) or (), time)
+        body += self.tick()
+        for port, tape in outputs:
+            body += _tape("record", tape, self.storage(port), time)
+        body.append(Kernel(plumbing.Clock(), "step", {"time": time}))
+        return While(Kernel(plumbing.RunGate(), "step", gate), body)
+
+    def phase(self, phase: Phase, unfinished: dict[Phase | None, Any]) -> While:
+        values = {
+            "due": self.storage(phase.condition)[0],
+            "earlier_unfinished": unfinished[phase.after],
+            "unfinished": unfinished[phase],
+            "learning": self.memory.learning,
+            "open": self.blank("bool"),
+            "used": self.blank("int64"),
+        }
+        gate = Kernel(plumbing.PhaseGate(passes=phase.passes, learns=phase.learns), "step", values)
+        return While(gate, [op for step in phase.steps for op in self.step(step)])
+
+    def step(self, step: Step) -> list[Operation]:
+        """A step, after its joins, and with whatever it must not change put back afterwards."""
+        node = step.node
+        ports = self.plan.ports_of(node)
+        before = [op for port in self.plan.reads(step) for op in self.join(port)]
+        after: list[Kernel] = []
+        freezes = self.frozen and not _heeds_learning(type(node.component))
+        for port in ports:
+            parts = self.storage(port)
+            if port in self.clamped and not isinstance(port.member, Input):
+                after += _copy(self.clamped[port], parts)
+            elif freezes and port.member.learned and port.name in step.members:
+                kept = tuple(self.blank(dtype, *shape) for dtype, shape in port.type.parts)
+                before += _copy(parts, kept)
+                after += _copy(kept, parts)
+        call: Operation
+        if is_kernel(node.component._steps[step.method]):
+            values: dict[str, Any] = {port.name: self.storage(port) for port in ports}
+            values |= {"learning": self.memory.learning, STREAM: self.memory.stream(node)}
+            call = Kernel(node.component, step.method, values)
+        else:
+            call = Plain([getattr(component, step.method) for component in self.components[node]])
+        if node.every == 1:
+            return [*before, call, *after]
+        gate = {"time": self.memory.clock, "open": self.blank("bool")}
+        metronome = Kernel(plumbing.Metronome(period=node.every), "step", gate)
+        return [While(metronome, [*before, call, *after])]
+
+    def join(self, port: Port) -> Iterator[Kernel]:
+        if not is_joined(port) or port in self.clamped:
+            return
+        *indices, values = self.storage(port)
+        rows, start, shift = math.prod(port.type.shape[:-1]), 0, 0
+        for wire in port.wires:
+            *source_indices, source = self.arriving(wire)
+            ends = {"source": _as_bytes(source, rows), "target": _as_bytes(values, rows)}
+            yield Kernel(plumbing.Splice(start=start * values.itemsize), "step", ends)
+            for pair in zip(source_indices, indices, strict=True):
+                ends = dict(zip(ends, (_as_rows(array, rows) for array in pair), strict=True))
+                yield Kernel(plumbing.SpliceIndices(start=start, shift=shift), "step", ends)
+                shift += wire.source.type.shape[-1]
+            start += source.shape[-1] if source.ndim > 1 else 1
+
+    def guards(self) -> Iterator[Kernel]:
+        for port in self.plan.outputs.values():
+            if guard := {"float32": plumbing.Guard, "float64": plumbing.WideGuard}.get(
+                port.type.dtype
+            ):
+                values = _as_rows(self.storage(port)[-1], 1)[:, 0]
+                yield Kernel(guard(), "step", {"values": values, "fault": self.fault})
+
+
+def _heeds_learning(component: type[Component]) -> bool:
+    return any("learning" in mentions(component, method) for method in component._steps)
+
+
+def _copy(source: Parts, target: Parts) -> Iterator[Kernel]:
+    for old, new in zip(source, target, strict=True):
+        ends = {"source": _as_bytes(old, 1), "target": _as_bytes(new, 1)}
+        yield Kernel(plumbing.Splice(), "step", ends)
+
+
+def _tape(method: str, tapes: Parts, values: Parts, time: Any) -> Iterator[Kernel]:
+    for tape, value in zip(tapes, values, strict=True):
+        arrays = {"tape": _as_bytes(tape, tape.shape[1]), "value": _as_bytes(value, 1)[:, 0]}
+        yield Kernel(plumbing.Tape(), method, arrays | {"time": time})
+
+
+def _as_rows(array: Any, rows: int) -> Any:
+    return array.reshape(len(array), rows, math.prod(array.shape[1:]) // max(rows, 1))
+
+
+def _as_bytes(array: Any, rows: int) -> Any:
+    return _as_rows(array, rows).view("uint8")
