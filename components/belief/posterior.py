@@ -7,6 +7,8 @@ import numpy as np
 import sapience_flow as sf
 
 NO_RANK = 0x7FFFFFFF
+FAINTEST = -20.0
+"""The least log weight of a kept kernel. Fainter ones would lead to slow subnormal floats."""
 
 
 def keep_cheapest(
@@ -34,7 +36,7 @@ def softmin(
     """`gain` times exp(-cost), normalised over the positions that were kept."""
     lowest, mass = costs[indices[first]], 0.0
     for k in sf.lanes(last - first):
-        values[first + k] = math.exp(min(lowest - costs[indices[first + k]], 0.0))
+        values[first + k] = math.exp(min(max(lowest - costs[indices[first + k]], FAINTEST), 0.0))
         mass += values[first + k]
     scale = gain / sf.total(mass)
     for k in sf.lanes(last - first):

@@ -16,6 +16,7 @@ from .agent import Agent
 if TYPE_CHECKING:
     from .bodies import Body
 
+TICKS = 30_000
 WINDOW = 20
 _SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -46,7 +47,7 @@ def run(
     graph: Graph | str | os.PathLike[str],
     body: "Body | str",
     *,
-    ticks: int = 30_000,
+    ticks: int = TICKS,
     seed: int = 0,
     device: str = "auto",
     body_args: Mapping[str, Any] | None = None,

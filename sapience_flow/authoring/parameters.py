@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from functools import cache
+from types import GenericAlias
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, get_origin, get_type_hints
 
 import numpy as np
 from annotated_types import Ge, Gt, Le
 
 from ..errors import suggest
+from ..memo import memoised
 from .members import Member
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ NonNegative = Annotated[float, Ge(0)]
 Count = Annotated[int, Ge(1)]
 
 
-@cache
+@memoised
 def declared_parameters(component: type) -> dict[str, Any]:
     """The type of each parameter, which is any annotated class attribute."""
     return {
@@ -50,8 +51,8 @@ def validate(component: type, given: Mapping[str, Any]) -> tuple[dict[str, Any],
         value = given[name] if name in given else getattr(component, name)
         try:
             # Going through JSON reads lists as tuples, and admits only what a file can hold.
-            text = json.dumps(value, default=_as_builtin)
-            values[name] = _adapter(component, name).validate_json(text, strict=True)
+            text = json.dumps([value], default=_as_builtin)
+            (values[name],) = _adapter(component, name).validate_json(text, strict=True)
         except ValidationError as error:
             faults[name] = f"{name} is {value!r}. {error.errors()[0]['msg']}."
         except TypeError:
@@ -61,7 +62,7 @@ def validate(component: type, given: Mapping[str, Any]) -> tuple[dict[str, Any],
 
 def as_written(component: type, name: str, value: object) -> Any:
     """A validated value as a graph file holds it."""
-    return _adapter(component, name).dump_python(value, mode="json")
+    return _adapter(component, name).dump_python([value], mode="json")[0]
 
 
 def _as_builtin(value: object) -> Any:
@@ -75,9 +76,10 @@ def _as_builtin(value: object) -> Any:
         raise TypeError from error
 
 
-@cache
+@memoised
 def _adapter(component: type, name: str) -> "TypeAdapter[Any]":
     from pydantic import ConfigDict, TypeAdapter
 
-    hint = declared_parameters(component)[name]
+    # A list of one, since pydantic would refuse a configuration for a bare dataclass.
+    hint: Any = GenericAlias(list, declared_parameters(component)[name])
     return TypeAdapter(hint, config=ConfigDict(allow_inf_nan=False))

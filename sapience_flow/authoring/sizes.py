@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Collection, Iterator, Mapping
 
-
 from ..errors import FlowError, suggest
 from .members import Member
 from .types import Size

@@ -41,8 +41,9 @@ class Graph:
         overrides: Overrides = None,
     ) -> None:
         catalogue, problems = Catalogue(components), Problems()
-        data = {"extends": extends, "params": params, "inputs": inputs, "nodes": nodes}
-        data |= {"edges": edges, "order": order, "phases": phases, "outputs": outputs}
+        data: dict[str, Any] = {"extends": extends, "params": params, "inputs": inputs}
+        data |= {"nodes": nodes, "edges": edges, "order": order}
+        data |= {"phases": phases, "outputs": outputs}
         document = Resolver(problems).data(_as_data(data, catalogue))
         self._check(document, catalogue, overrides, problems)
 

@@ -57,7 +57,7 @@ def check_sized(plan: Plan, problems: Problems) -> None:
 
 
 def _empty_unused_sizes(plan: Plan) -> None:
-    """A size that only unwired optional inputs could have given is zero."""
+    """A size that only unwired inputs could have given is zero."""
     wired = {*plan.outputs.values(), *(end for w in plan.wires for end in (w.source, w.target))}
 
     def names(port: Port) -> list[str]:
@@ -65,7 +65,7 @@ def _empty_unused_sizes(plan: Plan) -> None:
 
     in_use = {(id(port.sizes), name) for port in wired for name in names(port)}
     for port in plan.ports.values():
-        if isinstance(port.member, Input) and port.member.optional:
+        if isinstance(port.member, Input) and port.node:
             for name in filter(port.sizes.is_free, names(port)):
                 if (id(port.sizes), name) not in in_use:
                     port.sizes.known[name] = Size.of([])

@@ -95,7 +95,8 @@ class _Orderer:
         self.cut_loops(flow)
         for chain in group.chains:
             rank = {step: position for position, step in enumerate(chain)}
-            for writer, reader, wire in list(flow.edges(chain, data="wire")):
+            for writer, reader in list(flow.edges(chain)):
+                wire = flow.edges[writer, reader].get("wire")
                 if wire and rank.get(reader, len(chain)) < rank[writer]:
                     flow.remove_edge(writer, reader)
                     self.problems.add(

@@ -49,6 +49,9 @@ def overlay(base: Document, changes: Document, problems: Problems) -> Document:
         if name in changes.phases or survives(str(phase.get("while")))
     }
     phases = {n: phase for n, phase in phases.items() if phase["order"] or n in changes.phases}
+    for name, phase in changes.phases.items():
+        if phase is not None and name not in base.phases and "while" not in phase and base.phases:
+            problems.add(name, name, f"There is no such phase. {suggest(name, base.phases)}")
     edited = {n: p and _updated(phases.get(n, {}), p) for n, p in changes.phases.items() if p != {}}
     phases = _merge(phases, edited, "phase", problems)
     for name, phase in phases.items():

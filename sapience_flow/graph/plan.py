@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from typing import NamedTuple
 
 from ..authoring.component import Component
@@ -10,6 +9,7 @@ from ..authoring.members import Input, Member, Output
 from ..authoring.sizes import Sizes
 from ..authoring.steps import MAIN, mentions
 from ..authoring.types import PortType
+from ..memo import memoised
 
 
 @dataclass(eq=False)
@@ -125,7 +125,7 @@ class Plan:
         return [port for port in ports if isinstance(port.member, kind)]
 
 
-@cache
+@memoised
 def _members_by_step(component: type[Component], main: str) -> dict[str, tuple[str, ...]]:
     used = {method: mentions(component, method) for method in component._steps}
     used[main] |= component._members.keys() - set().union(*used.values())

@@ -8,7 +8,7 @@ import hashlib
 import logging
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -29,14 +29,24 @@ log = logging.getLogger("sapience_flow")
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
 _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
 
+_CAUSES = {
+    "<intrinsic index>": "An index must be a whole number. Convert it with int().",
+    "setitem(readonly": "It writes to an input, and inputs are read-only.",
+    "_allocate": "A kernel cannot compute on whole arrays. Write a loop over their entries.",
+}
+
 _compiled: dict[str, Any] = {}
 
 
 def compile_kernel(kernel: Translation) -> int:
     """The address of the kernel's machine code."""
     if kernel.text not in _compiled:
+        name, scope = _name_for(kernel.text), {"__name__": __name__}
+        arguments = ", ".join(_unpack(slot, at) for slot, at in offsets(kernel.entry.slots))
+        exec(f"def entry(frame): {kernel.entry.tree.name}({arguments})", scope)
+        link = partial(_link, kernel, name, scope)
         try:
-            _compiled[kernel.text] = _compile(kernel.title, kernel.text, lambda n: _link(kernel, n))
+            _compiled[kernel.text] = _compile(scope["entry"], name, kernel.title, link)
         except errors.NumbaError as error:
             raise FlowError(_explain(kernel, error)) from error
     return int(_compiled[kernel.text].address)
@@ -45,58 +55,57 @@ def compile_kernel(kernel: Translation) -> int:
 @cache
 def interpreter() -> Any:
     """`machine.interpret`, compiled."""
-    _compiled[""] = _compile("the scheduler", "", lambda name: machine.interpret)
+    _compiled[""] = _compile(machine.interpret, _name_for(""), "the scheduler", lambda: None)
     return ctypes.CFUNCTYPE(None, ctypes.c_void_p)(_compiled[""].address)
 
 
-def _compile(title: str, text: str, build: Callable[[str], Any]) -> Any:
-    digest = hashlib.sha256((_fingerprint() + text).encode()).hexdigest()[:24]
-    name = f"kernel_{digest}"
-    function = build(name)
+def _compile(function: Any, name: str, title: str, link: Callable[[], None]) -> Any:
+    """Load a function from the cache, or else link it and compile it."""
+
+    def on_miss() -> None:
+        log.warning("Compiling %s for the CPU (once; it is cached)", title)
+        link()
+
     code = function.__code__.replace(co_filename=str(anchor(name)))
     anchored = FunctionType(code, function.__globals__)
     anchored.__qualname__ = name
-    with event.install_listener("numba:run_pass", _Announcer(title)):
+    with event.install_listener("numba:run_pass", _BeforeFirstPass(on_miss)):
         return numba.cfunc(machine.SIGNATURE, cache=True, **_OPTIONS)(anchored)
+
+
+def _name_for(text: str) -> str:
+    return f"kernel_{hashlib.sha256((_fingerprint() + text).encode()).hexdigest()[:24]}"
 
 
 @cache
 def _fingerprint() -> str:
     """Whatever shapes the machine code, apart from the kernel's own text."""
-    files = (Path(__file__), Path(machine.__file__), Path(__file__).with_name("slots.py"))
-    return numba.__version__ + "".join(file.read_text(encoding="utf-8") for file in files)
+    files = (Path(__file__).with_name(name) for name in ("cpu.py", "machine.py", "slots.py"))
+    return "".join([numba.__version__, *(file.read_text(encoding="utf-8") for file in files)])
 
 
-def _link(kernel: Translation, name: str) -> Any:
-    """A function that unpacks a frame and calls the kernel."""
-    scope: dict[str, Any] = {
-        **{f"sf_{word}": getattr(np, word) for word in (*UFUNCS, *CASTS, "bool")},
-        **{f"sf_{word}": getattr(builtins, word) for word in BUILTINS},
-        "sf_real": getattr(np, kernel.real),
-        "sf_float_bits": machine.float_bits,
-        "sf_bits_float": machine.bits_float,
-        "sf_view": machine.view,
-        "sf_index": machine.index,
-        "__name__": __name__,
-    }
+def _unpack(slot: Slot, at: int) -> str:
+    if not slot.constant:
+        return f"sf_view(frame, {at}, type_of_{slot.name})"
+    real = slot.dtype == "float64"
+    return f"sf_real(sf_bits_float(frame[{at}]))" if real else f"sf_{slot.dtype}(frame[{at}])"
+
+
+def _link(kernel: Translation, name: str, scope: dict[str, Any]) -> None:
+    """Define the kernel's functions, and every name that they use."""
+    scope |= {f"sf_{word}": getattr(np, word) for word in (*UFUNCS, *CASTS, "bool")}
+    scope |= {f"sf_{word}": getattr(builtins, word) for word in BUILTINS}
+    scope |= {f"sf_{w}": getattr(machine, w) for w in ("float_bits", "bits_float", "view", "index")}
+    scope["sf_real"] = getattr(np, kernel.real)
+    for slot in kernel.entry.slots:
+        dtype = numba.from_dtype(np.dtype(slot.dtype))
+        scope[f"type_of_{slot.name}"] = numba.types.Array(dtype, slot.ndim, "C", not slot.writable)
     for function in kernel.functions.values():
         tree = ast.fix_missing_locations(_Unsigned().visit(copy.deepcopy(function.tree)))
         exec(compile(ast.Module([tree], []), function.file, "exec"), scope)
         # Linker symbols come from this name, and must differ between kernels cached apart.
         scope[tree.name].__qualname__ = f"{tree.name}_{name}"
         scope[tree.name] = numba.njit(**_OPTIONS, **_INNER)(scope[tree.name])
-    arguments = [_unpack(slot, at, scope) for slot, at in offsets(kernel.entry.slots)]
-    exec(f"def entry(frame): {kernel.entry.tree.name}({', '.join(arguments)})", scope)
-    return scope["entry"]
-
-
-def _unpack(slot: Slot, at: int, scope: dict[str, Any]) -> str:
-    if slot.constant:
-        real = slot.dtype == "float64"
-        return f"sf_real(sf_bits_float(frame[{at}]))" if real else f"sf_{slot.dtype}(frame[{at}])"
-    dtype = numba.from_dtype(np.dtype(slot.dtype))
-    scope[f"type{at}"] = numba.types.Array(dtype, slot.ndim, "C", readonly=not slot.writable)
-    return f"sf_view(frame, {at}, type{at})"
 
 
 class _Unsigned(ast.NodeTransformer):
@@ -115,16 +124,15 @@ class _Unsigned(ast.NodeTransformer):
         return node
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says so, once, if numba finds nothing in the cache and starts to compile."""
+class _BeforeFirstPass(event.Listener):  # type: ignore[misc]
+    """Acts once if numba starts to compile, which it does only when its cache has nothing."""
 
-    def __init__(self, title: str) -> None:
-        self.title = title
+    def __init__(self, action: Callable[[], None]) -> None:
+        self.pending = [action]
 
     def on_start(self, _: object) -> None:
-        if self.title:
-            log.warning("Compiling %s for the CPU (once; it is cached)", self.title)
-        self.title = ""
+        if self.pending:
+            self.pending.pop()()
 
     def on_end(self, _: object) -> None:
         pass
@@ -133,12 +141,11 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 def _explain(kernel: Translation, error: Exception) -> str:
     """numba's long report, cut down to its cause and the author's line."""
     report = re.sub(r"\x1b\[\d+m", "", str(error))
-    files = {function.file for function in kernel.functions.values()}
-    places = re.findall(r'File "(.+)", line (\d+)', report)
-    entry = (kernel.entry.file, kernel.entry.tree.lineno)
-    file, line = next((place for place in places if place[0] in files), entry)
+    files = "|".join(re.escape(function.file) for function in kernel.functions.values())
+    place = re.search(rf" at ({files}) \((\d+)\)", report)
+    file, line = place.groups() if place else (kernel.entry.file, kernel.entry.tree.lineno)
     lines = [text.strip(" >") for text in report.splitlines() if text.strip()]
-    cause = [text for text in lines if not text.startswith("Failed in")][:2]
-    if not cause[0].endswith(":"):
-        del cause[1:]
-    return f"{file}:{line}: {kernel.title} does not compile. {' '.join(cause)}"
+    first, second, *_ = (*(text for text in lines if not text.startswith("Failed in")), "")
+    cause = f"{first} {second}" if first.endswith(":") else first
+    cause = next((plain for sign, plain in _CAUSES.items() if sign in report), cause)
+    return f"{file}:{line}: {kernel.title} does not compile. {cause}"

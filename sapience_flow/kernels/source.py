@@ -30,12 +30,14 @@ def parse(function: FunctionType) -> ast.FunctionDef:
     return ast.increment_lineno(found, line - 1 - indented)
 
 
-def look_up(function: FunctionType, dotted: tuple[str, ...]) -> object:
-    """What a name such as `math.exp` means in a function just now, or `MISSING`."""
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    closure = {name: cell.cell_contents for name, cell in cells}
-    first = ChainMap(closure, function.__globals__, vars(builtins)).get(dotted[0], MISSING)
-    return reduce(lambda owner, name: getattr(owner, name, MISSING), dotted[1:], first)
+def look_up(scope: object, dotted: tuple[str, ...]) -> object:
+    """What a name such as `math.exp` means just now in a function or a class, or `MISSING`."""
+    if isinstance(scope, FunctionType):
+        cells = zip(scope.__code__.co_freevars, scope.__closure__ or (), strict=True)
+        closure = {name: cell.cell_contents for name, cell in cells}
+        names = ChainMap(closure, scope.__globals__, vars(builtins))
+        scope, dotted = names.get(dotted[0], MISSING), dotted[1:]
+    return reduce(lambda owner, name: getattr(owner, name, MISSING), dotted, scope)
 
 
 @cache

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import FunctionType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -68,7 +68,7 @@ class Translation:
     component: type[Component]
     step: str
     functions: dict[tuple[FunctionType, bool], Function] = field(default_factory=dict)
-    lookups: dict[tuple[FunctionType, tuple[str, ...]], object] = field(default_factory=dict)
+    lookups: dict[tuple[object, tuple[str, ...]], object] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
@@ -88,6 +88,9 @@ class Translation:
     def text(self) -> str:
         trees = (ast.unparse(function.tree) for function in self.functions.values())
         return "\n\n".join([*trees, f"# {self.entry.slots}\n"])
+
+    def look_up(self, scope: object, dotted: tuple[str, ...]) -> object:
+        return self.lookups.setdefault((scope, dotted), look_up(scope, dotted))
 
     def is_current(self) -> bool:
         """Whether every helper and constant is still the one that was translated."""
@@ -176,7 +179,7 @@ class _Translator(ast.NodeTransformer):
         line = getattr(node, "lineno", self.tree.lineno)
         raise FlowError(f"{self.source.__code__.co_filename}:{line}: {message}")
 
-    def visit(self, node: ast.AST) -> ast.AST:
+    def visit(self, node: ast.AST) -> Any:
         if isinstance(node, _UNSUPPORTED):
             what = f"`{ast.unparse(node).splitlines()[0]}`"
             self.refuse(node, f"A kernel cannot use {what}. Write loops over single numbers.")
@@ -189,11 +192,11 @@ class _Translator(ast.NodeTransformer):
         value = value.item() if isinstance(value, np.generic) else value
         if value is None or isinstance(value, int):
             return ast.Constant(value if value is None or isinstance(value, bool) else int(value))
-        if isinstance(value, float):
-            return _call("sf_real", ast.Constant(value))
-        self.refuse(
-            node, f"A kernel can take only numbers from outside, not `{ast.unparse(node)}`."
-        )
+        if not isinstance(value, float):
+            self.refuse(
+                node, f"A kernel takes only numbers as constants, not `{ast.unparse(node)}`."
+            )
+        return _call("sf_real", ast.Constant(value))
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         return node if node.id in self.locals else self.reference(node)
@@ -214,7 +217,8 @@ class _Translator(ast.NodeTransformer):
             if not hasattr(component, name):
                 known = [*component._members, *(n for n in dir(component) if n[0] != "_")]
                 self.refuse(node, f"There is no self.{name}. {suggest(name, known)}")
-            return self.literal(node, getattr(component, name))
+            return self.literal(node, self.result.look_up(component, path))
+        choices: list[tuple[str, ...]]
         choices = [(half,) for half in Sparse._fields] if len(slots) == 2 else [()]
         if path[1:] not in choices:
             forms = " or ".join(".".join(("self", name, *choice)) for choice in choices)
@@ -241,10 +245,10 @@ class _Translator(ast.NodeTransformer):
 
     def outside(self, node: ast.expr) -> object:
         path = _dotted(node)
-        value = look_up(self.source, path) if path and path[0] not in self.locals else MISSING
+        outer = path and path[0] not in self.locals
+        value = self.result.look_up(self.source, path) if outer else MISSING
         if value is MISSING:
             self.refuse(node, f"A kernel cannot use `{ast.unparse(node)}`: it is not known here.")
-        self.result.lookups[self.source, path] = value
         return value
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
@@ -289,7 +293,7 @@ class _Translator(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         arguments = [self.visit(argument) for argument in (*node.args, *node.keywords)]
         if path := self.member_path(node.func):
-            target = getattr(self.result.component, path[0], None) if len(path) == 1 else None
+            target = self.result.look_up(self.result.component, path)
         else:
             target = self.outside(node.func)
         shared = self.shared and not self.lane_loops

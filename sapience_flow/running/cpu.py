@@ -13,6 +13,7 @@ from ..authoring.types import Array
 from ..kernels.cpu import compile_kernel, interpreter
 from ..kernels.slots import address, frames
 from ..kernels.translate import translate
+from ..memo import memoised
 from . import plumbing
 from .schedule import Kernel, Operation, Plain, While
 
@@ -64,13 +65,14 @@ def _is_compiled(operation: Operation) -> bool:
 class _Assembler:
     def __init__(self, agents: int) -> None:
         self.agents = agents
-        self.translate = cache(partial(translate, parallel=False))
+        self.translate = memoised(partial(translate, parallel=False))
 
     def actions(self, operations: list[Operation]) -> list[list[Action]]:
         """For each agent, what to call in turn."""
         columns: list[Sequence[Action]] = []
         for compiled, group in groupby(operations, _is_compiled):
-            columns += [self.stretch(list(group))] if compiled else map(self.interpreted, group)
+            alike = list(group)
+            columns += [self.stretch(alike)] if compiled else map(self.interpreted, alike)
         return [[column[agent] for column in columns] for agent in range(self.agents)]
 
     def interpreted(self, operation: Operation) -> Sequence[Action]:

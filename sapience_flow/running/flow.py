@@ -32,6 +32,9 @@ class Flow:
     `seed + k`. `device` is "cpu", "cuda" or "auto".
     """
 
+    _inputs: dict[str, Exchange]
+    _player: Player | None
+
     def __init__(
         self,
         graph: Graph | str | os.PathLike[str],
@@ -185,7 +188,7 @@ class Flow:
         """Bind components, programs and the caller's ports to a schedule."""
         self._program = self._device.program(schedule.tick(), self._memory.agents)
         self._schedule = schedule
-        self._player: Player | None = None
+        self._player = None
         self._faults = schedule.fault.tobytes
         nodes.attach(schedule)
         self._memory.learning[...] = not schedule.frozen

@@ -10,11 +10,9 @@ from ..authoring.component import Component
 from ..authoring.members import Input
 from ..authoring.types import Sparse
 from ..errors import blaming
-from ..graph.plan import Node, Plan
+from ..graph.plan import Plan
 from ..kernels import streams
-from .schedule import Schedule
-
-Components = dict[Node, list[Component]]
+from .schedule import Components, Schedule
 
 
 def instantiate(plan: Plan, seed: int, agents: int) -> Components:
@@ -32,7 +30,8 @@ def attach(schedule: Schedule) -> None:
     for node, instances in schedule.components.items():
         ports = schedule.plan.ports_of(node)
         for agent, component in enumerate(instances):
-            arrays, writable = {}, {}
+            arrays: dict[str, Any] = {}
+            writable: dict[str, Any] = {}
             for port in ports:
                 reads = isinstance(port.member, Input)
                 parts = [_view(part, agent, reads) for part in schedule.storage(port)]

@@ -43,6 +43,7 @@ class While:
 
 
 Operation = Kernel | Plain | While
+Components = Mapping[Node, Sequence[Component]]
 Tapes = Iterable[tuple[Port, Parts]]
 
 
@@ -52,7 +53,7 @@ class Schedule:
 
     plan: Plan
     memory: Memory
-    components: Mapping[Node, Sequence[Component]]
+    components: Components
     xp: Any
     frozen: bool = False
     clamped: Mapping[Port, Parts] = field(default_factory=dict)

@@ -1,0 +1,38 @@
+# Every target makes its own environment in .venv, and needs only Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+
+# The newest CUDA that the driver supports: 12, 13, or nothing where there is no driver.
+CUDA := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: *\([0-9]*\).*/\1/p')
+GPU_EXTRA := $(if $(filter 12,$(CUDA)),cuda12,cuda13)
+comma := ,
+
+# With no card, Linux still installs CuPy for the tests, which compile every kernel for the GPU.
+EXTRAS_demo := $(if $(CUDA),[$(GPU_EXTRA)])
+EXTRAS_test := [dev$(if $(CUDA)$(filter Linux,$(shell uname)),$(comma)$(GPU_EXTRA))]
+EXTRAS_benchmark := [benchmarks]
+
+.PHONY: demo test benchmark
+.PRECIOUS: .venv/%.installed
+
+demo: .venv/demo.installed
+	$(BIN)/sapience run sapience_plus --body CartPole-v1
+
+test: .venv/test.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+benchmark: .venv/benchmark.installed
+	$(BIN)/python benchmarks/chain.py
+	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/learning.py
+
+.venv/%.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".$(EXTRAS_$*)"
+	@touch $@
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv

@@ -1,0 +1,88 @@
+"""The commands that look without running: `check`, `show` and `list`."""
+
+from pathlib import Path
+from typing import Any
+
+from ..errors import FlowError
+from ..graph.catalogue import Catalogue, find_graph, graph_names
+from ..graph.graph import Graph
+from ..graph.outline import outline, outline_text
+from . import options
+
+
+def check(
+    graph: options.GraphName,
+    components: options.ComponentFiles = None,
+    settings: options.Settings = None,
+    body: options.OptionalBody = None,
+    body_args: options.BodyArguments = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find every fault in a graph, without running it."""
+    with options.reporting(as_json) as report:
+        plan = _fitted(options.load(graph, components, settings), body, body_args).plan
+        ends = plan.inputs | plan.outputs
+        left_open = [name for name, port in ends.items() if not port.is_sized]
+        report.data = {"nodes": len(plan.nodes), "edges": len(plan.wires), "open": left_open}
+        report.text = f"{graph} is sound. Nodes: {len(plan.nodes)}. Edges: {len(plan.wires)}."
+        if left_open:
+            report.text += f"\nLeft open: the size of {', '.join(left_open)}. Check it with --body."
+
+
+def show(
+    graph: options.GraphName,
+    components: options.ComponentFiles = None,
+    settings: options.Settings = None,
+    body: options.OptionalBody = None,
+    body_args: options.BodyArguments = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print a tick's schedule: each step, its shapes, and which edges read an earlier tick."""
+    with options.reporting(as_json) as report:
+        plan = _fitted(options.load(graph, components, settings), body, body_args).plan
+        report.data = data = outline(plan)
+        report.text = outline_text(data)
+
+
+def list_(components: options.ComponentFiles = None, as_json: options.Json = False) -> None:
+    """List the installed graphs and component types."""
+    with options.reporting(as_json) as report:
+        catalogue = Catalogue(options.components_in(components))
+        report.data = found = {
+            "graphs": {name: _graph_summary(name) for name in graph_names()},
+            "components": {name: _summary(catalogue, name) for name in catalogue.names()},
+        }
+        width = max(len(name) for entries in found.values() for name in entries)
+        report.text = "\n\n".join(
+            "\n".join([title.capitalize(), *(f"  {n:{width}}  {s}" for n, s in entries.items())])
+            for title, entries in found.items()
+        )
+
+
+def _fitted(graph: Graph, body: str | None, body_args: list[str] | None) -> Graph:
+    arguments: dict[str, Any] = options.pairs("--body-arg", body_args)
+    if body is None:
+        if arguments:
+            raise FlowError("--body-arg needs a --body.")
+        return graph
+    from ..agents.bodies import open_body
+    from ..agents.embodiment import Embodiment
+
+    with open_body(body, arguments) as env:
+        return Embodiment(graph, env.observation_space, env.action_space).graph
+
+
+def _summary(catalogue: Catalogue, name: str) -> str:
+    try:
+        return (catalogue[name].__doc__ or "").strip().partition("\n")[0]
+    except FlowError as error:
+        return str(error)
+
+
+def _graph_summary(name: str) -> str:
+    """The comment that opens its file."""
+    try:
+        line = find_graph(name, Path()).read_text(encoding="utf-8").partition("\n")[0]
+    except (FlowError, OSError) as error:
+        return str(error)
+    return line.lstrip("# ") if line.startswith("#") else ""

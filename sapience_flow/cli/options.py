@@ -1,0 +1,80 @@
+"""The options that commands share, and what they load."""
+
+import inspect
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..authoring.component import Component
+from ..errors import FlowError, Place
+from ..graph.graph import Graph, load_graph
+from ..graph.text import Problems, Text, read_yaml
+from ..scripts import import_file
+
+BODY_HELP = "A Gymnasium id, or file.py:Class."
+
+GraphName = Annotated[str, Argument(metavar="GRAPH", help="A file, or an installed graph's name.")]
+ComponentFiles = Annotated[
+    list[Path] | None,
+    Option("--components", metavar="FILE", help="A Python file with components of your own."),
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Override a param, or a node.parameter."),
+]
+OptionalBody = Annotated[str | None, Option(metavar="ID", help=f"Size it for a body. {BODY_HELP}")]
+BodyArguments = Annotated[
+    list[str] | None,
+    Option("--body-arg", metavar="NAME=VALUE", help="An argument for the body."),
+]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def load(name: str, files: list[Path] | None, settings: list[str] | None) -> Graph:
+    return load_graph(name, components=components_in(files), overrides=pairs("--set", settings))
+
+
+def components_in(files: list[Path] | None) -> list[type[Component]]:
+    """The component types that these files define or import."""
+    found = []
+    for file in files or ():
+        classes = [value for _, value in inspect.getmembers(import_file(file), inspect.isclass)]
+        components = [kind for kind in classes if issubclass(kind, Component) and kind._steps]
+        if not components:
+            raise FlowError(f"{file} has no subclass of sf.Component with a step.")
+        found += components
+    return found
+
+
+def pairs(option: str, texts: list[str] | None) -> dict[str, Any]:
+    """Each `name=value`, with the value read as in a graph file."""
+    values: dict[str, Any] = {}
+    for text in texts or ():
+        name, equals, value = text.partition("=")
+        if not equals or not value.strip():
+            raise FlowError(f"{option} {text}: write it as name=value.")
+        problems = Problems()
+        values[Text.at(Place(option), name.strip())] = read_yaml(value, option, problems)
+        problems.raise_any()
+    return values
+
+
+@contextmanager
+def reporting(as_json: bool) -> Iterator["Report"]:
+    """Keep stdout for the result: whatever bodies and components print goes to stderr."""
+    report = Report()
+    with redirect_stdout(sys.stderr):
+        yield report
+    print(json.dumps(report.data, indent=2) if as_json else report.text)
+
+
+class Report:
+    """A command's result, for programs and for people."""
+
+    data: object = None
+    text = ""

@@ -1,0 +1,11 @@
+"""`functools.cache` with the function's signature kept, so that mypy lets classes be keys."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def memoised(function: Function) -> Function:
+    return cast(Function, cache(function))

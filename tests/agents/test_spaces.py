@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from gymnasium import spaces
+from gymnasium.utils.env_checker import data_equivalence
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+
+import sapience_flow as sf
+from sapience_flow.agents.spaces import codec
+
+ECHO = sf.Graph(inputs={"observation": "float64[n]"}, outputs={"action": "observation"})
+AWKWARD = [
+    spaces.Discrete(3, start=-1),
+    spaces.Discrete(1),
+    spaces.Dict([("b", spaces.Discrete(2)), ("a", spaces.Box(-1, 1, (2,)))]),
+    spaces.MultiDiscrete([101] * 4, dtype=np.int8),
+    spaces.MultiDiscrete([[2, 3], [4, 5]], start=[[-1, 0], [7, 2]]),
+    spaces.Box(-np.inf, np.inf, (2, 3)),
+    spaces.Box(0, np.inf, (), np.float64),
+    spaces.Box(0, 255, (4, 4, 3), np.uint8),
+    spaces.Box(0, 1, (3,), np.bool_),
+    spaces.MultiBinary((2, 2)),
+    spaces.Tuple([spaces.Tuple([spaces.Discrete(2)]), spaces.Dict(x=spaces.MultiBinary(3))]),
+]
+
+shapes = array_shapes(min_dims=0, max_dims=2, max_side=3)
+bounds = st.sampled_from([(-1, 1), (0.1, 0.3), (5, 5), (-np.inf, np.inf), (2, np.inf)])
+any_space = st.recursive(
+    st.builds(spaces.Discrete, st.integers(1, 5), start=st.integers(-3, 3))
+    | st.builds(spaces.MultiDiscrete, st.lists(st.integers(1, 4), min_size=1, max_size=3))
+    | st.builds(spaces.MultiBinary, st.integers(1, 3))
+    | st.builds(
+        lambda ends, shape, dtype: spaces.Box(*ends, shape, dtype),
+        bounds,
+        shapes,
+        st.sampled_from([np.float16, np.float32, np.float64]),
+    )
+    | st.builds(spaces.Box, st.just(-np.inf), st.integers(0, 9), shapes, st.just(np.int64)),
+    lambda parts: (
+        st.builds(spaces.Tuple, st.lists(parts, min_size=1, max_size=3))
+        | st.builds(spaces.Dict, st.dictionaries(st.sampled_from("bac"), parts, min_size=1))
+    ),
+    max_leaves=4,
+)
+
+
+@pytest.mark.parametrize("space", AWKWARD, ids=str)
+def test_every_value_round_trips(space):
+    agent = sf.Agent(ECHO, space, space)
+    space.seed(0)
+    for _ in range(50):
+        value = space.sample()
+        assert data_equivalence(agent.step(value), value, exact=True)
+
+
+@given(any_space, st.data())
+def test_any_finite_output_is_a_valid_action(space, data):
+    motor = codec(space, "action")
+    size = sum(segment.size for segment in motor.segments)
+    finite = st.floats(width=32, allow_nan=False, allow_infinity=False)
+    assert motor.decode(data.draw(arrays(np.float32, size, elements=finite))) in space
+
+
+@settings(max_examples=25)
+@given(any_space, any_space)
+def test_sapience_plus_lives_in_any_body(observations, actions):
+    overrides = {"archive.first_sleep": 8, "archive.megabytes": 1, "beliefs.root_kernels": 32}
+    agent = sf.Agent(sf.load_graph("sapience_plus", overrides=overrides), observations, actions)
+    observations.seed(0)
+    for tick in range(20):
+        assert agent.step(observations.sample(), tick % 3, tick == 12) in actions
+    assert agent.flow["beliefs.ready"]
+    assert np.isfinite(agent.flow["decider.weights"]).all()
+
+
+def test_a_dict_is_wired_by_name():
+    image, switch = spaces.Box(0, 9, (2, 2)), spaces.Discrete(2)
+    graph = sf.Graph(
+        inputs={"b": "float32[n]", "a": "float32[rows, columns]"},
+        outputs={"flag": "b", "picture": "a"},
+    )
+    agent = sf.Agent(graph, spaces.Dict(a=image, b=switch), spaces.Dict(picture=image, flag=switch))
+    action = agent.step({"b": 1, "a": [[1, 2], [3, 4]]})
+    assert (action["flag"], action["picture"].tolist()) == (1, [[1, 2], [3, 4]])
+
+
+@pytest.mark.parametrize(
+    ("space", "value", "message"),
+    [
+        (spaces.Discrete(3, start=-1), 2, "expected -1 to 1, got 2"),
+        (spaces.Discrete(3), 1.5, "expected int64"),
+        (spaces.Box(0, 1, (2, 3)), np.zeros((3, 2)), r"expected shape \(2, 3\)"),
+        (spaces.Box(0, 1, (2,)), (np.zeros(2), {}), "expected an array of numbers"),
+        (spaces.Dict(a=spaces.Discrete(2)), {"b": 0}, "with the key 'a'"),
+        (spaces.Tuple([spaces.Discrete(2)] * 2), (0,), "a tuple of 2"),
+    ],
+)
+def test_an_observation_that_does_not_fit_is_refused(space, value, message):
+    with pytest.raises(sf.FlowError, match=f"tick 0: observation.*{message}"):
+        sf.Agent(ECHO, space, space).step(value)
+
+
+@pytest.mark.parametrize(
+    ("graph", "space", "message"),
+    [
+        (ECHO, spaces.Text(3), "An agent takes Box"),
+        (sf.Graph(inputs={"obsrvation": "float32[n]"}), spaces.Discrete(2), "'observation'"),
+        (sf.Graph(), spaces.Discrete(2), "needs an output named 'action'"),
+        (ECHO, spaces.Discrete(3), r"float64\[3\], but float64\[2\] is asked"),
+    ],
+)
+def test_a_graph_that_does_not_fit_the_body_is_refused(graph, space, message):
+    with pytest.raises(sf.FlowError, match=message):
+        sf.Agent(graph, space, spaces.Discrete(2))

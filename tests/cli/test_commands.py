@@ -1,0 +1,134 @@
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sapience_flow.cli import main
+
+import parts
+
+BODY = """
+import time
+from pathlib import Path
+import gymnasium
+
+class Corridor(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Discrete(2)
+
+    def __init__(self, length=5, pause=0):
+        print("[bold]noise on stdout")
+        self.length, self.pause = length, pause
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = 0
+        return 0, {}
+
+    def step(self, action):
+        time.sleep(self.pause)
+        self.steps += 1
+        return 0, 1.0, self.steps == self.length, False, {}
+
+    def close(self):
+        Path("closed").touch()
+"""
+
+
+@pytest.fixture
+def sapience(write, monkeypatch, capsys):
+    write("smooth.yaml", parts.SMOOTH)
+    write("body.py", BODY)
+    write("mine.py", "from parts import Leaky")
+
+    def call(line):
+        monkeypatch.setattr(sys, "argv", ["sapience", *line.split()])
+        handler = signal.getsignal(signal.SIGTERM)
+        with pytest.raises(SystemExit) as exit:
+            main()
+        signal.signal(signal.SIGTERM, handler)
+        return exit.value.code, *capsys.readouterr()
+
+    return call
+
+
+def test_run_keeps_stdout_for_its_result_and_closes_the_body(sapience):
+    code, out, err = sapience(
+        "run sapience_plus --body body.py:Corridor --body-arg length=4 --ticks 10 --json"
+    )
+    result = json.loads(out)
+    assert (code, result["returns"], result["ends"]) == (0, [4, 4], [4, 8])
+    assert "Device: cpu" in err
+    assert "10 ticks  Mean return 4.0" in err
+    assert Path("closed").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals.")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.usefixtures("sapience")
+def test_a_signal_closes_the_body(number):
+    line = "-m sapience_flow run sapience_plus --body body.py:Corridor --body-arg pause=0.01"
+    with subprocess.Popen(
+        [sys.executable, *line.split()],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        next(text for text in process.stderr if text.startswith("Running"))
+        process.send_signal(number)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 128 + number
+    assert Path("closed").exists()
+
+
+def test_check_takes_components_overrides_and_a_body(sapience):
+    assert sapience("check smooth.yaml --components mine.py --set fast.rate=1e-3")[:2] == (
+        0,
+        "smooth.yaml is sound. Nodes: 2. Edges: 2.\n",
+    )
+    assert json.loads(sapience("check sapience_plus --json")[1])["open"] == [
+        "observation",
+        "action",
+    ]
+    assert json.loads(sapience("check sapience_plus --body Pendulum-v1 --json")[1])["open"] == []
+
+
+def test_show_gives_shapes_and_what_reads_an_earlier_tick(sapience):
+    out = sapience("show smooth.yaml --components mine.py")[1]
+    assert "  2. slow (Leaky, Python)\n       in   x: float32[2] <- fast.y (previous tick)\n" in out
+    out = sapience("show sapience_plus --body CartPole-v1")[1]
+    assert "belief: float32[68 of 848] <- beliefs.belief" in out
+    assert "Phase tile, after doze: while beliefs.tiling" in out
+
+
+def test_list_has_the_installed_and_the_users_own(sapience):
+    found = json.loads(sapience("list --components mine.py --json")[1])
+    assert found["components"]["Leaky"] == "Moving average of its input."
+    assert {"BeliefNetwork", "sapience_plus"} <= {*found["components"], *found["graphs"]}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("check smoth.yaml", "Did you mean 'smooth.yaml'?"),
+        ("check smooth.yaml", "smooth.yaml:5: fast: There is no component type 'Leaky'"),
+        ("check smooth.yaml --components nothing.py", "There is no file 'nothing.py'"),
+        ("check smooth.yaml --components body.py", "has no subclass of sf.Component"),
+        ("check smooth.yaml --components smooth.yaml", "does not import"),
+        ("check sapience_plus --set decider.discont=0.9", "--set: decider.discont: ActorCritic"),
+        ("check sapience_plus --set decider.discount", "write it as name=value"),
+        ("check sapience_plus --set decider.discount=high", "should be a valid number"),
+        ("check sapience_plus --set pases=3", "Did you mean 'passes'?"),
+        ("run sapience_plus --body CartPol-v1", "CartPole"),
+        ("run sapience_plus --body body.py", "body.py:MyBody"),
+        ("run sapience_plus --body body.py:Coridor", "Did you mean 'Corridor'?"),
+        ("run sapience_plus --body body.py:Corridor --body-arg lenth=3", "'lenth'"),
+        ("run sapience_plus --body CartPole-v1 --device tpu", "no device 'tpu'"),
+        ("run sapience_plus", "--body"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_says_what_it_is(sapience, line, message):
+    code, out, err = sapience(line)
+    assert (code, out) == (2, "")
+    assert message in err

@@ -1,0 +1,38 @@
+import os
+import textwrap
+
+import pytest
+from hypothesis import settings
+
+from sapience_flow.running.device import gpu_obstacle
+
+settings.register_profile("project", deadline=None, derandomize=True, database=None)
+settings.load_profile("project")
+
+
+def pytest_configure(config):
+    os.environ.setdefault("SAPIENCE_CACHE", str(config.rootpath / ".pytest_cache" / "kernels"))
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and (obstacle := gpu_obstacle()):
+        pytest.skip(obstacle)
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request):
+    return request.param
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Writes files into a fresh working folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return name
+
+    return write

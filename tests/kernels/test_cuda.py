@@ -1,0 +1,51 @@
+import ast
+from pathlib import Path
+
+import pytest
+
+from sapience_flow.authoring.steps import is_kernel
+from sapience_flow.graph.catalogue import Catalogue
+from sapience_flow.kernels.translate import translate
+from sapience_flow.running import plumbing
+
+from parts import Sleeper
+
+catalogue = Catalogue()
+KERNELS = [
+    pytest.param(component, name, id=f"{component.__name__}.{name}")
+    for component in (*plumbing.ALL, *(catalogue[name] for name in catalogue.names()))
+    for name, step in component._steps.items()
+    if is_kernel(step)
+]
+
+
+@pytest.mark.parametrize(("component", "step"), KERNELS)
+def test_every_kernel_compiles_for_sm_90(component, step):
+    cupy = pytest.importorskip("cupy")
+    import nvidia
+    from cupy_backends.cuda.libs import nvrtc
+
+    from sapience_flow.kernels.cuda import ENTRY, OPTIONS, cuda_source
+
+    own = Path(cupy.__file__).parent / "_core" / "include"
+    toolkit = (folder for root in nvidia.__path__ for folder in Path(root).glob("*/include"))
+    includes = [f"-I{folder}" for folder in (own, *own.glob("cupy/_cccl/*"), *toolkit)]
+    source = cuda_source(translate(component, step, parallel=True))
+    program = nvrtc.createProgram(source, "kernel.cu", (), ())
+    try:
+        nvrtc.compileProgram(program, [*OPTIONS, *includes, "-arch=sm_90", "-default-device"])
+    except nvrtc.NVRTCError:
+        pytest.fail(nvrtc.getProgramLog(program))
+    cubin = nvrtc.getCUBIN(program)
+    assert cubin.startswith(b"\x7fELF")
+    assert ENTRY.encode() in cubin
+
+
+def test_a_write_that_all_lanes_reach_is_made_once_between_barriers():
+    body = translate(Sleeper, "rest", parallel=True).entry.tree.body
+    assert [ast.unparse(statement) for statement in body[:4]] == [
+        "sf_value0 = 1",
+        "sf_sync()",
+        "if sf_first_lane():\n    self_debt_0[0] -= sf_value0",
+        "sf_sync()",
+    ]

@@ -1,0 +1,147 @@
+"""Small components, and helpers, that many tests use."""
+
+import textwrap
+
+import numpy as np
+import pytest
+
+import sapience_flow as sf
+
+
+class Leaky(sf.Component):
+    """Moving average of its input."""
+
+    rate: sf.Fraction = 0.1
+    x = sf.Input("float32[n]")
+    y = sf.Output("float32[n]")
+
+    def step(self):
+        self.y += self.rate * (self.x - self.y)
+
+
+class LeakyKernel(Leaky):
+    @sf.kernel
+    def step(self):
+        for i in sf.lanes(len(self.y)):
+            self.y[i] += self.rate * (self.x[i] - self.y[i])
+
+
+class Add(sf.Component):
+    amount: float = 0.0
+    x = sf.Input("float32[n]")
+    extra = sf.Input("float32[n]", neutral=0)
+    y = sf.Output("float32[n]")
+
+    def step(self):
+        self.y = self.x + self.extra + self.amount
+
+
+class Constant(sf.Component):
+    n: sf.Count = 1
+    value: float = 1.0
+    y = sf.Output("float32[n]")
+
+    def step(self):
+        self.y = self.value
+
+
+class Noise(sf.Component):
+    n: sf.Count = 3
+    y = sf.Output("float32[n]")
+
+    def step(self):
+        self.y = self.rng.normal(size=self.n)
+
+
+class NoiseKernel(Noise):
+    @sf.kernel
+    def step(self):
+        for i in sf.lanes(self.n):
+            self.y[i] = sf.normal()
+
+
+class Learner(sf.Component):
+    """Sums its input twice over: for the episode, and for life from a random start."""
+
+    x = sf.Input("float32[n]")
+    y = sf.Output("float32[n]")
+    trace = sf.State("float32[n]")
+    weights = sf.State("float32[n]", learned=True)
+
+    def setup(self):
+        self.weights = self.rng.normal(size=self.sizes["n"])
+
+    def step(self):
+        self.trace += self.x
+        self.weights += self.x
+        self.y = self.trace + self.weights
+
+
+class Sleeper(sf.Component):
+    """Runs up a debt on each tick, and pays one unit of it in each pass of `rest`."""
+
+    cost = sf.Input("int64[]")
+    debt = sf.Output("int64[]")
+    tired = sf.Output("bool[]")
+    rested = sf.Output("int64[]")
+
+    @sf.kernel
+    def step(self):
+        self.debt += self.cost
+        self.tired = self.debt > 0
+
+    @sf.kernel
+    def rest(self):
+        self.debt -= 1
+        self.rested += 1
+        self.tired = self.debt > 0
+
+
+ALL = [Leaky, LeakyKernel, Add, Constant, Noise, NoiseKernel, Learner, Sleeper]
+
+SMOOTH = """
+format: 1
+inputs:
+  signal: float32[2]
+nodes:
+  fast: {type: Leaky, rate: 0.5}
+  slow: {type: Leaky, rate: 1e-2}
+edges:
+  - signal -> fast.x
+  - {from: fast.y, to: slow.x, delay: 1}
+order: [fast, slow]
+outputs:
+  smooth: slow.y
+""".lstrip()
+
+
+def parse(text, *components, **options):
+    text = textwrap.dedent(text).lstrip("\n")
+    return sf.parse_graph(text, components=[*ALL, *components], **options)
+
+
+def load(path, **options):
+    return sf.load_graph(path, components=ALL, **options)
+
+
+def problems(read, *arguments, **options):
+    """The messages with which a graph is refused."""
+    with pytest.raises(sf.GraphError) as caught:
+        read(*arguments, **options)
+    return [str(problem) for problem in caught.value.problems]
+
+
+def alone(component, device="cpu", **inputs):
+    """A flow of one node, `it`, whose inputs have these types and whose outputs are all shown."""
+    members = vars(type(component))["_members"]
+    graph = sf.Graph(
+        inputs=inputs,
+        nodes={"it": component},
+        edges=[f"{name} -> it.{name}" for name in inputs],
+        outputs={name: f"it.{name}" for name, m in members.items() if isinstance(m, sf.Output)},
+    )
+    return sf.Flow(graph, device=device)
+
+
+def ramp(ticks, width):
+    return np.arange(ticks * width, dtype=np.float32).reshape(ticks, width)
