@@ -1,6 +1,8 @@
 """Where compiled kernels are kept between runs."""
 
 import atexit
+import hashlib
+import logging
 import os
 import shutil
 import tempfile
@@ -10,14 +12,13 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 
-def anchor(name: str) -> Path:
-    """An empty source file, beside which numba keeps the machine code of that name.
+def path_for(text: str) -> Path:
+    """The anchor of what is compiled from this text: an empty file, named by the text's hash."""
+    return _folder() / f"kernel_{hashlib.sha256(text.encode()).hexdigest()[:24]}.py"
 
-    The name holds a hash of everything compiled, so the file never has to change.
-    """
-    path = _folder() / f"{name}.py"
-    path.open("a").close()
-    return path
+
+def announce(title: str, device: str) -> None:
+    logging.getLogger("sapience_flow").warning("Compiling %s for the %s (once)", title, device)
 
 
 @cache

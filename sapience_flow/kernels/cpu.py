@@ -4,8 +4,6 @@ import ast
 import builtins
 import copy
 import ctypes
-import hashlib
-import logging
 import re
 from collections.abc import Callable
 from functools import cache, partial
@@ -19,11 +17,10 @@ from numba.core import errors, event
 
 from ..errors import FlowError
 from . import machine
-from .cache import anchor
+from .cache import announce, path_for
 from .slots import Slot, offsets
 from .translate import BUILTINS, CASTS, UFUNCS, Translation
 
-log = logging.getLogger("sapience_flow")
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
@@ -41,12 +38,12 @@ _compiled: dict[str, Any] = {}
 def compile_kernel(kernel: Translation) -> int:
     """The address of the kernel's machine code."""
     if kernel.text not in _compiled:
-        name, scope = _name_for(kernel.text), {"__name__": __name__}
+        anchor, scope = path_for(_fingerprint() + kernel.text), {"__name__": __name__}
         arguments = ", ".join(_unpack(slot, at) for slot, at in offsets(kernel.entry.slots))
         exec(f"def entry(frame): {kernel.entry.tree.name}({arguments})", scope)
-        link = partial(_link, kernel, name, scope)
+        link = partial(_link, kernel, anchor.stem, scope)
         try:
-            _compiled[kernel.text] = _compile(scope["entry"], name, kernel.title, link)
+            _compiled[kernel.text] = _compile(scope["entry"], anchor, kernel.title, link)
         except errors.NumbaError as error:
             raise FlowError(_explain(kernel, error)) from error
     return int(_compiled[kernel.text].address)
@@ -55,26 +52,26 @@ def compile_kernel(kernel: Translation) -> int:
 @cache
 def interpreter() -> Any:
     """`machine.interpret`, compiled."""
-    _compiled[""] = _compile(machine.interpret, _name_for(""), "the scheduler", lambda: None)
+    _compiled[""] = _compile(
+        machine.interpret, path_for(_fingerprint()), "the scheduler", lambda: None
+    )
     return ctypes.CFUNCTYPE(None, ctypes.c_void_p)(_compiled[""].address)
 
 
-def _compile(function: Any, name: str, title: str, link: Callable[[], None]) -> Any:
+def _compile(function: Any, anchor: Path, title: str, link: Callable[[], None]) -> Any:
     """Load a function from the cache, or else link it and compile it."""
 
     def on_miss() -> None:
-        log.warning("Compiling %s for the CPU (once; it is cached)", title)
+        announce(title, "CPU")
         link()
 
-    code = function.__code__.replace(co_filename=str(anchor(name)))
+    # numba files machine code under a source file, and drops it if that file is touched again.
+    anchor.open("a").close()
+    code = function.__code__.replace(co_filename=str(anchor))
     anchored = FunctionType(code, function.__globals__)
-    anchored.__qualname__ = name
+    anchored.__qualname__ = anchor.stem
     with event.install_listener("numba:run_pass", _BeforeFirstPass(on_miss)):
         return numba.cfunc(machine.SIGNATURE, cache=True, **_OPTIONS)(anchored)
-
-
-def _name_for(text: str) -> str:
-    return f"kernel_{hashlib.sha256((_fingerprint() + text).encode()).hexdigest()[:24]}"
 
 
 @cache

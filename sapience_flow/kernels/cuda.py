@@ -7,7 +7,7 @@ import ast
 import builtins
 import copy
 import linecache
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -22,7 +22,6 @@ from .slots import Slot, offsets
 from .translate import BUILTINS, CASTS, UFUNCS, Translation
 
 LANES = 32
-ENTRY = "launch"
 OPTIONS = ("-DCUPY_JIT_MODE", "--std=c++17")
 
 _INT64 = _cuda_types.Scalar(np.int64)
@@ -30,6 +29,7 @@ _INT64 = _cuda_types.Scalar(np.int64)
 _PRELUDE = f"""
 #include <cupy/complex.cuh>
 #include <cupy/carray.cuh>
+#include <cupy/float16.cuh>
 #include <cupy/math_constants.h>
 
 #define ACROSS_LANES(name, combined)                                 \\
@@ -50,13 +50,23 @@ extern "C" __global__ void {entry}(
     const long long* frames, long long width, const bool* mask, long long mask_stride) {{
   if (mask && !mask[blockIdx.x * mask_stride]) return;
   const long long* frame = frames + blockIdx.x * width;
-  {kernel}({arguments});
+  {call};
 }}
 """
 
 
+def cuda_source(kernels: Sequence[Translation]) -> str:
+    """One file for several kernels, since CuPy's headers take longer to compile than they do."""
+    spaces = (f"namespace kernel{i} {{\n{_launcher(k)}}}\n" for i, k in enumerate(kernels))
+    return _PRELUDE + "".join(spaces)
+
+
+def entry_name(kernel: Translation) -> str:
+    return f"launch_{kernel.title.encode().hex()}"
+
+
 @cache
-def cuda_source(kernel: Translation) -> str:
+def _launcher(kernel: Translation) -> str:
     """The kernel as a CUDA function of the agents' frames, and a mask of those that run."""
     scope = _vocabulary(kernel.real)
     for function in kernel.functions.values():
@@ -77,8 +87,8 @@ def cuda_source(kernel: Translation) -> str:
         _unpack(slot, at, type)
         for (slot, at), type in zip(offsets(kernel.entry.slots), types, strict=True)
     )
-    launch = _LAUNCH.format(entry=ENTRY, kernel=result.func_name, arguments=", ".join(arguments))
-    return f"{_PRELUDE}{result.code}{launch}"
+    call = f"{result.func_name}({', '.join(arguments)})"
+    return f"{result.code}{_LAUNCH.format(entry=entry_name(kernel), call=call)}"
 
 
 def _type_of(slot: Slot, real: str) -> Any:

@@ -8,7 +8,7 @@ import ast
 import builtins
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import FunctionType
@@ -18,6 +18,7 @@ import numpy as np
 
 from ..authoring import intrinsics
 from ..authoring.component import Component
+from ..authoring.steps import is_kernel
 from ..authoring.types import Sparse
 from ..errors import FlowError, suggest
 from . import streams
@@ -110,6 +111,12 @@ def translate(component: type[Component], step: str, *, parallel: bool) -> Trans
     return known
 
 
+def translate_all(components: Iterable[type[Component]], *, parallel: bool) -> list[Translation]:
+    """Every kernel of these components."""
+    steps = ((c, name) for c in components for name, step in c._steps.items() if is_kernel(step))
+    return [translate(component, name, parallel=parallel) for component, name in steps]
+
+
 def _call(name: str, *arguments: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])
 
@@ -193,9 +200,7 @@ class _Translator(ast.NodeTransformer):
         if value is None or isinstance(value, int):
             return ast.Constant(value if value is None or isinstance(value, bool) else int(value))
         if not isinstance(value, float):
-            self.refuse(
-                node, f"A kernel takes only numbers as constants, not `{ast.unparse(node)}`."
-            )
+            self.refuse(node, f"A constant must be a number, unlike `{ast.unparse(node)}`.")
         return _call("sf_real", ast.Constant(value))
 
     def visit_Name(self, node: ast.Name) -> ast.expr:

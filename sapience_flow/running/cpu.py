@@ -12,7 +12,7 @@ from ..authoring.component import Component
 from ..authoring.types import Array
 from ..kernels.cpu import compile_kernel, interpreter
 from ..kernels.slots import address, frames
-from ..kernels.translate import translate
+from ..kernels.translate import translate, translate_all
 from ..memo import memoised
 from . import plumbing
 from .schedule import Kernel, Operation, Plain, While
@@ -38,9 +38,8 @@ class Cpu:
 @cache
 def _compile_plumbing() -> None:
     """All of it at once, so that no later rewiring has to wait for the compiler."""
-    for component in plumbing.ALL:
-        for method in component._steps:
-            compile_kernel(translate(component, method, parallel=False))
+    for kernel in translate_all(plumbing.ALL, parallel=False):
+        compile_kernel(kernel)
 
 
 def _in_turn(actions: Sequence[Action]) -> None:

@@ -9,9 +9,11 @@ import numpy as np
 
 from ..authoring.component import Component
 from ..authoring.types import Array
-from ..kernels.cuda import ENTRY, LANES, OPTIONS, cuda_source
+from ..kernels.cache import announce, path_for
+from ..kernels.cuda import LANES, OPTIONS, cuda_source, entry_name
 from ..kernels.slots import address, frames
-from ..kernels.translate import translate
+from ..kernels.translate import Translation, translate, translate_all
+from . import plumbing
 from .schedule import Kernel, Operation, Plain
 
 Action = Callable[[], None]
@@ -94,11 +96,20 @@ def _launch(kernel: Kernel, agents: int, mask: Any) -> Action:
     frame = cupy.asarray(frames(translation.entry.slots, kernel.constants, kernel.values, agents))
     masking = (0, 0) if mask is None else (address(mask), mask.strides[0])
     arguments = (frame, *map(np.int64, (frame.shape[1], *masking)))
-    launch = partial(_compile(cuda_source(translation)), (agents,), (LANES,), arguments)
+    family = plumbing.ALL if translation.component in plumbing.ALL else [translation.component]
+    module = _compile(tuple(translate_all(family, parallel=True)))
+    launch = partial(module.get_function(entry_name(translation)), (agents,), (LANES,), arguments)
     vars(launch)["alive"] = kernel  # The frames hold bare addresses into its arrays.
     return launch
 
 
 @cache
-def _compile(source: str) -> Any:
-    return cupy.RawKernel(source, ENTRY, options=OPTIONS)
+def _compile(kernels: tuple[Translation, ...]) -> Any:
+    """CuPy keeps the machine code. An anchor of ours remembers that it has been asked to."""
+    source = cuda_source(kernels)
+    if not (anchor := path_for(source)).exists():
+        announce(kernels[0].component.__name__, "GPU")
+    module = cupy.RawModule(code=source, options=OPTIONS)
+    module.compile()
+    anchor.touch()
+    return module

@@ -3,42 +3,37 @@ from pathlib import Path
 
 import pytest
 
-from sapience_flow.authoring.steps import is_kernel
 from sapience_flow.graph.catalogue import Catalogue
-from sapience_flow.kernels.translate import translate
+from sapience_flow.kernels.translate import translate, translate_all
 from sapience_flow.running import plumbing
 
 from parts import Sleeper
 
 catalogue = Catalogue()
-KERNELS = [
-    pytest.param(component, name, id=f"{component.__name__}.{name}")
-    for component in (*plumbing.ALL, *(catalogue[name] for name in catalogue.names()))
-    for name, step in component._steps.items()
-    if is_kernel(step)
-]
+FAMILIES = {"plumbing": plumbing.ALL} | {name: [catalogue[name]] for name in catalogue.names()}
 
 
-@pytest.mark.parametrize(("component", "step"), KERNELS)
-def test_every_kernel_compiles_for_sm_90(component, step):
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_kernel_compiles_for_sm_90(family):
     cupy = pytest.importorskip("cupy")
     import nvidia
     from cupy_backends.cuda.libs import nvrtc
 
-    from sapience_flow.kernels.cuda import ENTRY, OPTIONS, cuda_source
+    from sapience_flow.kernels.cuda import OPTIONS, cuda_source, entry_name
 
     own = Path(cupy.__file__).parent / "_core" / "include"
     toolkit = (folder for root in nvidia.__path__ for folder in Path(root).glob("*/include"))
     includes = [f"-I{folder}" for folder in (own, *own.glob("cupy/_cccl/*"), *toolkit)]
-    source = cuda_source(translate(component, step, parallel=True))
-    program = nvrtc.createProgram(source, "kernel.cu", (), ())
+    kernels = translate_all(FAMILIES[family], parallel=True)
+    program = nvrtc.createProgram(cuda_source(kernels), "kernel.cu", (), ())
     try:
         nvrtc.compileProgram(program, [*OPTIONS, *includes, "-arch=sm_90", "-default-device"])
     except nvrtc.NVRTCError:
         pytest.fail(nvrtc.getProgramLog(program))
     cubin = nvrtc.getCUBIN(program)
     assert cubin.startswith(b"\x7fELF")
-    assert ENTRY.encode() in cubin
+    assert kernels
+    assert all(entry_name(kernel).encode() in cubin for kernel in kernels)
 
 
 def test_a_write_that_all_lanes_reach_is_made_once_between_barriers():
