@@ -3,7 +3,7 @@ import math
 import sapience_flow as sf
 
 from ..vectors import group_starts
-from .linear import nudge, read_out
+from .linear import nudge, padded, read_out
 
 
 class ActorCritic(sf.Component):
@@ -50,17 +50,21 @@ class ActorCritic(sf.Component):
     new_beliefs = sf.Input("float32[batch_rows, kept of kernels]")
     rehearsed = sf.Input("float32[]")
 
-    # There is a column of weights for each option, and a last one for the value.
-    weights = sf.State("float32[kernels, options + 1]", learned=True)
-    new_weights = sf.State("float32[kernels, options + 1]", learned=True)
+    # There is a column of weights for each option, then one for the value, then padding.
+    weights = sf.State("float32[kernels, columns]", learned=True)
+    new_weights = sf.State("float32[kernels, columns]", learned=True)
     ticks = sf.State("int64[]", learned=True)
     updates = sf.State("int64[]", learned=True)
     mean_error = sf.State("float32[]", learned=True)
 
     starts = sf.State("int64[groups + 1]")
-    outputs = sf.State("float32[options + 1]")
-    change = sf.State("float32[options + 1]")
+    outputs = sf.State("float32[columns]")
+    change = sf.State("float32[columns]")
     policy = sf.State("float32[options]")
+
+    @property
+    def columns(self) -> int:
+        return padded(self.sizes["options"] + 1)
 
     def setup(self) -> None:
         self.starts = group_starts(self.sizes["options"])

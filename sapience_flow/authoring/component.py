@@ -9,14 +9,16 @@ from typing import Any, ClassVar, dataclass_transform
 import numpy as np
 
 from ..errors import FlowError, suggest
+from .assignment import Target
 from .members import Input, Member
 from .parameters import declared_parameters, validate
 from .steps import is_step
-from .types import Size, Sparse, measure
-from .values import conform, to_parts
+from .types import Size
 
 NODE_KEYS = ("type", "graph", "every")
 """What a node's entry in a graph file holds besides parameters."""
+
+_ALL = slice(None)
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
@@ -36,8 +38,8 @@ class Component:
 
     _members: ClassVar[dict[str, Member]] = {}
     _steps: ClassVar[dict[str, Callable[..., Any]]] = {}
-    _writable: ClassVar[dict[str, Any]] = {}
-    _buffers: ClassVar[dict[str, memoryview]] = {}
+    _targets: ClassVar[dict[str, Target]] = {}
+    _quick: ClassVar[dict[str, Any]] = {}
     _key: ClassVar[int]
     _sealed: ClassVar[bool] = False
 
@@ -73,16 +75,14 @@ class Component:
 
     def __setattr__(self, name: str, value: Any) -> None:
         try:
-            # A memoryview copies only between equal dtypes and shapes, which is the whole check.
-            if value is not self._writable[name]:
-                self._buffers[name][:] = value
-        except (KeyError, TypeError, ValueError):
+            self._quick[name][_ALL] = value
+        except (KeyError, TypeError, ValueError, FlowError):
             self._assign(name, value)
 
     def _assign(self, name: str, value: Any) -> None:
-        if name in self._writable:
+        if name in self._targets:
             try:
-                self._copy_into(name, value)
+                self._targets[name][:] = value
             except FlowError as error:
                 raise FlowError(f"cannot assign to '{name}': {error}") from None
         elif isinstance(self._members.get(name), Input):
@@ -92,37 +92,11 @@ class Component:
         elif self._sealed and name not in vars(self):
             raise FlowError(
                 f"'{name}' is not declared. Declare it with sf.State or sf.Output. "
-                + suggest(name, self._writable)
+                + suggest(name, self._targets)
             )
         else:
             vars(self)[name] = value
 
-    def _copy_into(self, name: str, value: Any) -> None:
-        target = self._writable[name]
-        if isinstance(target, Sparse):
-            parts = value if isinstance(value, Sparse) else self._sparsify(name, value)
-            for into, part in zip(target, parts, strict=True):
-                into[...] = self._fit(part, into)
-        else:
-            target[...] = self._fit(value, target)
-
-    def _sparsify(self, name: str, value: Any) -> tuple[Any, ...]:
-        declared = self._members[name].type
-        type = declared.with_axes(measure(axis, self.sizes) for axis in declared.axes)
-        return to_parts(conform(_on_host(value), type.dtype, type.shape), type)
-
-    def _fit(self, value: Any, target: Any) -> Any:
-        """The value if it suits the target exactly; else a checked conversion. Scalars fill."""
-        exact = type(value) is type(target) and value.dtype == target.dtype
-        if exact and value.shape == target.shape:
-            return value
-        shape = () if np.isscalar(value) or getattr(value, "ndim", None) == 0 else target.shape
-        return self.xp.asarray(conform(_on_host(value), target.dtype, shape))
-
     def __repr__(self) -> str:
         given = (name for name in declared_parameters(type(self)) if name in vars(self))
         return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in given)})"
-
-
-def _on_host(value: Any) -> Any:
-    return value.get() if hasattr(value, "__cuda_array_interface__") else value

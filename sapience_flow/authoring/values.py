@@ -1,10 +1,15 @@
 """Checking a value from outside against the array that is to hold it."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ..errors import FlowError
 from .types import Array, PortType, Sparse
+
+SAFE_SCALARS: dict[str, Any] = {"f": (float, int, np.float32), "b": (bool, np.bool_)}
+"""For each kind of dtype, the types of scalar that it takes with no further check."""
 
 
 def conform(value: object, dtype: DTypeLike, shape: tuple[int, ...]) -> Array:

@@ -21,7 +21,6 @@ from .cache import announce, path_for
 from .slots import Slot, offsets
 from .translate import BUILTINS, CASTS, UFUNCS, Translation
 
-
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
 _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}

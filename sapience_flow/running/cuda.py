@@ -7,6 +7,7 @@ from typing import Any
 import cupy
 import numpy as np
 
+from ..authoring.assignment import on_host
 from ..authoring.component import Component
 from ..authoring.types import Array
 from ..kernels.cache import announce, path_for
@@ -41,19 +42,13 @@ class _DrawsOnDevice:
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         def draw(*arguments: Any, **options: Any) -> Any:
-            drawn = method(
-                *map(_on_host, arguments), **{k: _on_host(v) for k, v in options.items()}
-            )
+            drawn = method(*map(on_host, arguments), **{k: on_host(v) for k, v in options.items()})
             return cupy.asarray(drawn) if isinstance(drawn, np.ndarray) else drawn
 
         if name == "shuffle":
             raise AttributeError("rng.shuffle cannot reach a GPU array. Use rng.permutation.")
         method = getattr(self._generator, name)
         return draw
-
-
-def _on_host(value: Any) -> Any:
-    return value.get() if isinstance(value, cupy.ndarray) else value
 
 
 def _bind(operations: list[Operation], agents: int, mask: Any) -> Action:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..authoring.types import Array
-from ..authoring.values import conform, from_parts, require_finite, to_parts
+from ..authoring.values import SAFE_SCALARS, conform, from_parts, require_finite, to_parts
 from ..graph.plan import Port
 from .device import Device
 from .memory import Parts
@@ -22,9 +22,8 @@ class Exchange:
         self.shape = (*parts[0].shape[:population], *port.type.shape)
         self.dtype = np.dtype(port.type.dtype)
         self._direct = device.xp is np and not port.type.sparse
-        self._scalar = (
-            self._direct and not self.shape and {"f": float, "b": bool}.get(self.dtype.kind)
-        )
+        lone = self._direct and not self.shape
+        self._scalars = SAFE_SCALARS.get(self.dtype.kind, ()) if lone else ()
         self.read: Callable[[], Array] = self.arrays[0].copy if self._direct else self._download
         self.write: Callable[[Any], None] = (
             partial(self.arrays[0].__setitem__, ...) if self._direct else self._upload
@@ -36,13 +35,10 @@ class Exchange:
             usual = self._direct and value.dtype is self.dtype and value.shape == self.shape
             if usual and 0 not in np.isfinite(value).tobytes():
                 return value
-        elif type(value) is self._scalar and -3e38 < value < 3e38:
+        elif isinstance(value, self._scalars) and -3e38 < value < 3e38:
             return value
-        parts = self.checked(value)
+        parts = to_parts(require_finite(conform(value, self.dtype, self.shape)), self.type)
         return parts[0] if self._direct else parts
-
-    def checked(self, value: object) -> Parts:
-        return to_parts(require_finite(conform(value, self.dtype, self.shape)), self.type)
 
     def _upload(self, parts: Parts) -> None:
         for array, part in zip(self.arrays, parts, strict=True):

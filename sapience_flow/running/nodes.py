@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..authoring.assignment import Target
 from ..authoring.component import Component
 from ..authoring.members import Input
 from ..authoring.types import Sparse
@@ -30,20 +31,18 @@ def attach(schedule: Schedule) -> None:
     for node, instances in schedule.components.items():
         ports = schedule.plan.ports_of(node)
         for agent, component in enumerate(instances):
-            arrays: dict[str, Any] = {}
-            writable: dict[str, Any] = {}
+            arrays, targets = {}, {}
             for port in ports:
                 reads = isinstance(port.member, Input)
                 parts = [_view(part, agent, reads) for part in schedule.storage(port)]
-                arrays[port.name] = Sparse(*parts) if port.type.sparse else parts[0]
+                arrays[port.name] = array = Sparse(*parts) if port.type.sparse else parts[0]
                 if not reads:
-                    writable[port.name] = arrays[port.name]
-            vectors = (n for n, a in writable.items() if isinstance(a, np.ndarray) and a.ndim == 1)
+                    targets[port.name] = Target(array, port.type, schedule.xp)
             vars(component).update(
                 arrays,
                 learning=_view(schedule.memory.learning, agent, read_only=True),
-                _writable=writable,
-                _buffers={name: writable[name].data for name in vectors},
+                _targets=targets,
+                _quick={name: target.quickest() for name, target in targets.items()},
             )
 
 
