@@ -69,9 +69,8 @@ def ours(kind: type[sf.Component]) -> tuple[Contender, Contender]:
         outputs={"out": f"{names[-1]}.y"},
     )
     flow = sf.Flow(graph, device="cpu")
-    return lambda xs: flow.run(signal=xs)["out"][-1], each_tick(
-        lambda x: flow.tick(signal=x)["out"]
-    )
+    ticking = each_tick(lambda x: flow.tick(signal=x)["out"])
+    return lambda xs: flow.run(signal=xs)["out"][-1], ticking
 
 
 def in_reservoirpy() -> tuple[Contender, Contender]:

@@ -24,6 +24,5 @@ if __name__ == "__main__":
         print("| Command | Cache | Seconds |\n|---|---|---|")
         print(f"| `sapience {FIRST_TICK}` | Empty | {seconds(FIRST_TICK):.1f} |")
         for command in (FIRST_TICK, CHECK):
-            print(
-                f"| `sapience {command}` | Warm | {median(seconds(command) for _ in range(7)):.2f} |"
-            )
+            typical = median(seconds(command) for _ in range(7))
+            print(f"| `sapience {command}` | Warm | {typical:.2f} |")

@@ -155,7 +155,7 @@ class DataArchive(sf.Component):
             copy(self.beliefs.values[self.bank, row], self.old_beliefs.values[out])
             copy(self.beliefs.indices[1 - self.bank, row], self.new_beliefs.indices[out])
             copy(self.beliefs.values[1 - self.bank, row], self.new_beliefs.values[out])
-        rows = max(float(self.held()), self.rows_per_kernel * float(self.belief_size))
+        rows = max(float(self.held()), self.rows_per_kernel * float(self.sizes["kernels"]))
         self.rehearsal_rows += self.batch_rows
         self.rehearsed = min(float(self.rehearsal_rows) / max(self.rehearsals * rows, 1.0), 1.0)
         self.rehearsing = self.rehearsed < 1.0
@@ -164,10 +164,6 @@ class DataArchive(sf.Component):
     def wake(self) -> None:
         self.bank = 1 - self.bank
         self.asleep = False
-
-    @property
-    def belief_size(self) -> int:
-        return self.sizes["kernels"]
 
     def held(self) -> int:
         return min(self.written, self.capacity)

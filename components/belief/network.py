@@ -194,8 +194,8 @@ class BeliefNetwork(sf.Component):
             keep_cheapest(self.costs, self.ranks, kernels, indices, first, last)
             softmin(self.costs, indices, values, first, last, self.gains[node])
             radius = radii[node, indices[first]]
-            for k in sf.lanes(last - first):
-                indices[first + k] += self.first_kernel[node]
+            for k in sf.lanes(first, last):
+                indices[k] += self.first_kernel[node]
         return math.exp(self.rarity_power * math.log(radius))
 
     def seed(self, radii: sf.Array, kernels: int, first: int, last: int, overlap: float) -> None:
@@ -205,9 +205,8 @@ class BeliefNetwork(sf.Component):
             self.nearest[sample] = 1e30
         for i in range(kernels):
             chosen = kmer.draw_weighted(self.nearest, count)
-            for j in sf.lanes(last - first):
-                jitter = kmer.JITTER * sf.normal()
-                self.new_centres[first + j, i] = self.pool[first + j, chosen] + jitter
+            for link in sf.lanes(first, last):
+                self.new_centres[link, i] = self.pool[link, chosen] + kmer.JITTER * sf.normal()
             kmer.measure(self.pool, count, self.new_centres, i, first, last, self.costs)
             for sample in sf.lanes(count):
                 self.nearest[sample] = min(self.nearest[sample], self.costs[sample])

@@ -35,9 +35,9 @@ def softmin(
 ) -> None:
     """`gain` times exp(-cost), normalised over the positions that were kept."""
     lowest, mass = costs[indices[first]], 0.0
-    for k in sf.lanes(last - first):
-        values[first + k] = math.exp(min(max(lowest - costs[indices[first + k]], FAINTEST), 0.0))
-        mass += values[first + k]
+    for k in sf.lanes(first, last):
+        values[k] = math.exp(min(max(lowest - costs[indices[k]], FAINTEST), 0.0))
+        mass += values[k]
     scale = gain / sf.total(mass)
-    for k in sf.lanes(last - first):
-        values[first + k] *= scale
+    for k in sf.lanes(first, last):
+        values[k] *= scale

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import FlowError
 from .types import PortType, Sparse
 from .values import SAFE_SCALARS, conform, to_parts
 
@@ -26,8 +27,10 @@ class Target:
             return
         if not isinstance(value, Sparse):
             value = to_parts(conform(on_host(value), self.type.dtype, self.type.shape), self.type)
-        for array, part in zip(self.array, value, strict=True):
-            array[...] = self._fit(part, array)
+        indices, values = map(self._fit, value, self.array)
+        if np.any((indices < 0) | (indices >= self.type.shape[-1])):
+            raise FlowError(f"an index lies outside {self.type}.")
+        self.array.indices[...], self.array.values[...] = indices, values
 
     def _fit(self, value: Any, array: Any) -> Any:
         """The value if it plainly suits the array, else a checked conversion. A scalar fills it."""

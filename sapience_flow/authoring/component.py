@@ -13,7 +13,7 @@ from .assignment import Target
 from .members import Input, Member
 from .parameters import declared_parameters, validate
 from .steps import is_step
-from .types import Size
+from .types import Size, symbols
 
 NODE_KEYS = ("type", "graph", "every")
 """What a node's entry in a graph file holds besides parameters."""
@@ -38,6 +38,7 @@ class Component:
 
     _members: ClassVar[dict[str, Member]] = {}
     _steps: ClassVar[dict[str, Callable[..., Any]]] = {}
+    _size_names: ClassVar[set[str]] = set()
     _targets: ClassVar[dict[str, Target]] = {}
     _quick: ClassVar[dict[str, Any]] = {}
     _key: ClassVar[int]
@@ -51,6 +52,10 @@ class Component:
         }
         cls._members = {name: a for name, a in attributes.items() if isinstance(a, Member)}
         cls._steps = {name: a for name, a in attributes.items() if is_step(name, a)}
+        axes = (axis for member in cls._members.values() for axis in member.type.axes)
+        cls._size_names = {name for axis in axes for name in symbols(axis)}
+        if "__init__" in vars(cls):
+            raise FlowError(f"{cls.__name__}: a component has no __init__. Put that work in setup.")
         parameters = inspect.get_annotations(cls).keys() - cls._members.keys()
         ours = {*vars(Component), *inspect.get_annotations(Component), "step"}
         if taken := ({*cls._members, *parameters} & ours) | (parameters & {*NODE_KEYS}):

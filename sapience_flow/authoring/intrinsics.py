@@ -13,9 +13,9 @@ from ..errors import FlowError
 Number = TypeVar("Number")
 
 
-def lanes(count: int) -> range:
-    """`range(count)`, for a loop whose turns are independent. GPU threads share the turns."""
-    return range(count)
+def lanes(*bounds: int) -> range:
+    """`range(stop)` or `range(start, stop)`, for independent turns that GPU threads share."""
+    return range(*bounds)
 
 
 def total(part: Number) -> Number:

@@ -1,7 +1,7 @@
 """A component's parameters: their types, and their validation."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import GenericAlias
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, get_origin, get_type_hints
 
@@ -33,17 +33,20 @@ def declared_parameters(component: type) -> dict[str, Any]:
     }
 
 
-def validate(component: type, given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+def validate(
+    component: type, given: Mapping[str, Any], other_keys: Iterable[str] = ()
+) -> tuple[dict[str, Any], dict[str, str]]:
     """The values of the sound parameters, defaults included, and what is wrong with the rest."""
     from pydantic import ValidationError
 
     declared = declared_parameters(component)
-    values: dict[str, Any] = {}
-    faults = {
-        name: f"{component.__name__} has no parameter '{name}'. {suggest(name, declared)}"
-        for name in given
-        if name not in declared
-    }
+    values, faults = {}, {}
+    for name in given.keys() - declared.keys():
+        unannotated = isinstance(getattr(component, str(name), None), int | float)
+        hint = (
+            "Annotate it in the class." if unannotated else suggest(name, [*declared, *other_keys])
+        )
+        faults[name] = f"{component.__name__} has no parameter '{name}'. {hint}"
     for name in declared:
         if name not in given and not hasattr(component, name):
             faults[name] = f"{component.__name__} needs the parameter '{name}'. Give it a value."

@@ -1,5 +1,7 @@
 """The `sapience` command. Results go to stdout and progress to stderr."""
 
+import atexit
+import gc
 import signal
 import sys
 
@@ -25,6 +27,7 @@ def main() -> None:
     """A user's mistake exits with 2 and no traceback."""
     # Unwinding, as for Ctrl-C, lets a body be closed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    atexit.register(gc.freeze)  # Collecting numba's objects would delay every exit by 0.3 s.
     try:
         app(prog_name="sapience")
     except FlowError as error:

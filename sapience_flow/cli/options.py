@@ -41,14 +41,15 @@ def load(name: str, files: list[Path] | None, settings: list[str] | None) -> Gra
 
 def components_in(files: list[Path] | None) -> list[type[Component]]:
     """The component types that these files define or import."""
-    found = []
+    found: dict[tuple[str, str], type[Component]] = {}
     for file in files or ():
         classes = [value for _, value in inspect.getmembers(import_file(file), inspect.isclass)]
         components = [kind for kind in classes if issubclass(kind, Component) and kind._steps]
         if not components:
             raise FlowError(f"{file} has no subclass of sf.Component with a step.")
-        found += components
-    return found
+        # A file that another one imports has run twice, and made each of its classes twice.
+        found |= {(inspect.getfile(kind), kind.__name__): kind for kind in components}
+    return list(found.values())
 
 
 def pairs(option: str, texts: list[str] | None) -> dict[str, Any]:

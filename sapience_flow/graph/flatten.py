@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
 
-from ..authoring.component import NODE_KEYS, Component
+from ..authoring.component import NODE_KEYS
 from ..authoring.members import Input, Member, Output
-from ..authoring.parameters import declared_parameters, validate
+from ..authoring.parameters import validate
 from ..authoring.sizes import Sizes
 from ..authoring.types import symbols
 from ..errors import FlowError, suggest
@@ -93,14 +93,11 @@ class Flattener:
         component = type(node.component)
         if not component._steps:
             raise FlowError(f"{component.__name__} has no step. Define `def step(self)`.")
-        values, faults = validate(component, given)
+        values, faults = validate(component, given, NODE_KEYS)
         for name, message in faults.items():
-            if name not in declared_parameters(component):
-                known = (*declared_parameters(component), *NODE_KEYS)
-                message = f"{component.__name__} has no parameter '{name}'. {suggest(name, known)}"
             at = key_in(given, name) if name in given else node.written
             self.problems.add(at, f"{node.path}.{name}", message)
-        sizes = Sizes(_size_names(component), node.component, sound=not faults)
+        sizes = Sizes(component._size_names, node.component, sound=not faults)
         vars(node.component).update(values, sizes=sizes)
         self.plan.nodes[node.path] = node
         for name, member in component._members.items():
@@ -229,8 +226,3 @@ def _relays(port: Port) -> list[Port]:
 
 def _is_number(value: object) -> bool:
     return isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
-
-
-def _size_names(component: type[Component]) -> set[str]:
-    axes = (axis for member in component._members.values() for axis in member.type.axes)
-    return {name for axis in axes for name in symbols(axis)}

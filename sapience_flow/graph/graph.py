@@ -58,13 +58,13 @@ class Graph:
         if overrides:
             changes = as_overlay(document, _as_data(overrides, catalogue), problems)
             document = Resolver(problems).data(changes, document)
-        self._document, self._catalogue = document, catalogue
+        self._document, self._catalogue, self._shapes = document, catalogue, shapes
         self.plan = make_plan(document, catalogue, *shapes, problems)
         return self
 
     def sized(self, inputs: Shapes | None = None, outputs: Shapes | None = None) -> "Graph":
         """This graph with shapes for inputs and outputs that it leaves open."""
-        shapes = (inputs or {}, outputs or {})
+        shapes = ({**self._shapes[0], **(inputs or {})}, {**self._shapes[1], **(outputs or {})})
         return _blank()._check(self._document, self._catalogue, None, Problems(), shapes)
 
     def to_yaml(self) -> str:

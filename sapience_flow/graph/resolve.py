@@ -48,7 +48,8 @@ class Resolver:
         """A file's contents, laid over `base` or over what they extend."""
         version = data.get("format", FORMAT)
         if type(version) is not int or version != FORMAT:
-            message = f"This version reads format {FORMAT}, not {version!r}. Is it out of date?"
+            message = f"This version reads format {FORMAT}, not {version!r}. "
+            message += "Upgrade it." if type(version) is int else "Write a bare whole number."
             self.problems.add(key_in(data, "format"), "format", message)
             self.problems.raise_any()
         changes = read_document(data, self.problems)

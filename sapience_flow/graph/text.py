@@ -63,6 +63,8 @@ def read_yaml(source: str | bytes, file: str, problems: Problems) -> Any:
         message = " ".join(filter(None, (error.context, error.problem)))
         if "'\\t'" in message:
             message = "found a tab. Indent with spaces"
+        elif "\xa0" in (source if isinstance(source, str) else source.decode(errors="ignore")):
+            message += ". The file has non-breaking spaces: replace them with plain ones"
         elif "flow" in message:
             message += ". Inside { } or [ ], put quotes around text such as 'float32[4]'"
         place = Place(file, mark.line + 1 if mark else 0)

@@ -19,7 +19,8 @@ from ..errors import FlowError
 from . import machine
 from .cache import announce, path_for
 from .slots import Slot, offsets
-from .translate import BUILTINS, CASTS, UFUNCS, Translation
+from .translation import Translation
+from .vocabulary import BUILTINS, CASTS, UFUNCS
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}

@@ -19,7 +19,8 @@ from cupyx.jit._internal_types import BuiltinFunc, Data, Range
 
 from ..errors import FlowError
 from .slots import Slot, offsets
-from .translate import BUILTINS, CASTS, UFUNCS, Translation
+from .translation import Translation
+from .vocabulary import BUILTINS, CASTS, UFUNCS
 
 LANES = 32
 OPTIONS = ("-DCUPY_JIT_MODE", "--std=c++17")
@@ -107,7 +108,11 @@ def _vocabulary(real: str) -> dict[str, Any]:
     def across_lanes(name: str) -> Any:
         return _Inline(lambda part: Data(f"{name}({part.code})", part.ctype))
 
-    lane = Data("(long long)threadIdx.x", _INT64)
+    def lanes(*bounds: Any) -> Any:
+        start = f"{bounds[0].code} + " if len(bounds) > 1 else ""
+        first = Data(f"{start}(long long)threadIdx.x", _INT64)
+        return Range(first, bounds[-1], Data(str(LANES), _INT64), _INT64, True)
+
     return {
         **{f"sf_{word}": getattr(cupy, word) for word in UFUNCS},
         **{f"sf_{word}": getattr(np, word) for word in (*CASTS, "bool")},
@@ -116,7 +121,7 @@ def _vocabulary(real: str) -> dict[str, Any]:
         "sf_real": getattr(np, real),
         "sf_sync": _Inline(lambda: Data("__syncwarp()", _cuda_types.void)),
         "sf_first_lane": _Inline(lambda: Data("(threadIdx.x == 0)", _cuda_types.bool_)),
-        "sf_lanes": _Inline(lambda n: Range(lane, n, Data(str(LANES), _INT64), _INT64, True)),
+        "sf_lanes": _Inline(lanes),
         "sf_float_bits": _Inline(lambda x: Data(f"__float_as_int({x.code})", _cuda_types.int32)),
     }
 

@@ -12,7 +12,10 @@ from ..authoring.component import Component
 from ..authoring.members import Input, Member, State
 from ..authoring.parameters import declared_parameters
 from ..authoring.types import Array
+from ..errors import blaming
 
+SIZE = 2
+"""The `part` of a slot that holds a named size. Parts 0 and 1 are a member's own arrays."""
 STREAM = "_stream"
 PROVIDED: dict[str, Member] = {
     "learning": Input("bool[]"),
@@ -71,13 +74,16 @@ def offsets(slots: Sequence[Slot]) -> list[tuple[Slot, int]]:
     return [(slot, sum(before.width for before in slots[:i])) for i, slot in enumerate(slots)]
 
 
-def frames(slots: Sequence[Slot], constants: object, arrays: dict[str, Any], agents: int) -> Array:
-    """One frame for each agent, given an owner of parameters and agent-first arrays by name."""
-    first, stride = [], []
+def frames(
+    slots: Sequence[Slot], constants: Component, arrays: dict[str, Any], agents: int
+) -> Array:
+    """One frame for each agent, from parameters and from agent-first arrays by name."""
+    first: list[Any] = []
+    stride: list[int] = []
     for slot in slots:
         if slot.constant:
-            value = getattr(constants, slot.member)
-            first.append(np.float64(value).view(np.int64) if slot.dtype == "float64" else value)
+            with blaming(f"{type(constants).__name__}.{slot.member}"):
+                first.append(_as_word(slot, constants))
             stride.append(0)
             continue
         value = arrays[slot.member]
@@ -85,6 +91,11 @@ def frames(slots: Sequence[Slot], constants: object, arrays: dict[str, Any], age
         first += [address(array), *(array.shape[1:] or (1,))]
         stride += [array.strides[0]] + [0] * slot.ndim
     return np.array(first, np.int64) + np.arange(agents)[:, None] * np.array(stride, np.int64)
+
+
+def _as_word(slot: Slot, owner: Component) -> np.int64:
+    value = owner.sizes[slot.member] if slot.part == SIZE else getattr(owner, slot.member)
+    return np.float64(value).view(np.int64) if slot.dtype == "float64" else np.int64(value)
 
 
 def address(array: Any) -> int:

@@ -1,16 +1,9 @@
-"""Translate a kernel and its helpers into closed functions that either compiler accepts.
-
-The result refers to nothing but its arguments and the `sf_*` names of `VOCABULARY`, so its text
-says everything about what it computes, and can be the key of a cache.
-"""
+"""Translate a kernel and its helpers, refusing what would not mean the same on both devices."""
 
 import ast
-import builtins
 import inspect
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
 from types import FunctionType
 from typing import Any, NoReturn
 
@@ -23,26 +16,10 @@ from ..authoring.types import Sparse
 from ..errors import FlowError, suggest
 from . import streams
 from .lanes import share_among_lanes
-from .slots import STREAM, Slot, slots_of
-from .source import MISSING, look_up, parse
-
-MATH = ("exp", "expm1", "log", "log1p", "log2", "sqrt", "tanh", "sin", "cos", "tan", "hypot")
-TESTS = ("isnan", "isfinite")
-ROUNDING = ("floor", "ceil")
-UFUNCS = (*MATH, *TESTS, *ROUNDING, "abs")
-CASTS = ("float32", "float64", "int32", "int64", "uint8", "uint64")
-BUILTINS = ("len", "min", "max")
-ACROSS_LANES = ("total", "smallest", "largest")
-
-VOCABULARY: dict[object, str] = {
-    **{getattr(math, name): name for name in (*MATH, *TESTS, *ROUNDING)},
-    **{getattr(np, name): name for name in (*UFUNCS, *CASTS)},
-    **{getattr(builtins, name): name for name in (*BUILTINS, "abs", "range", "bool")},
-    **{getattr(intrinsics, name): name for name in (*ACROSS_LANES, "lanes", "sync", "float_bits")},
-    int: "int64",
-    float: "real",
-}
-_DRAWS = {getattr(intrinsics, n): getattr(streams, n) for n in ("random", "normal", "random_below")}
+from .slots import SIZE, STREAM, Slot, slots_of
+from .source import MISSING, parse
+from .translation import Function, Translation
+from .vocabulary import ACROSS_LANES, CASTS, DRAWS, VOCABULARY, builtin, call
 
 _UNSUPPORTED = (
     *(ast.Slice, ast.List, ast.Dict, ast.Set, ast.JoinedStr, ast.Starred, ast.keyword),
@@ -50,52 +27,6 @@ _UNSUPPORTED = (
     *(ast.With, ast.Try, ast.Raise, ast.Assert, ast.Match, ast.Delete, ast.Yield),
     *(ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal),
 )
-
-
-@dataclass
-class Function:
-    """A translated function. Its own arguments are followed by its stream, then its slots."""
-
-    tree: ast.FunctionDef
-    file: str
-    slots: list[Slot]
-    draws: bool
-
-
-@dataclass(eq=False)
-class Translation:
-    """A kernel as closed functions, callees first and the kernel itself last."""
-
-    component: type[Component]
-    step: str
-    functions: dict[tuple[FunctionType, bool], Function] = field(default_factory=dict)
-    lookups: dict[tuple[object, tuple[str, ...]], object] = field(default_factory=dict)
-
-    @property
-    def title(self) -> str:
-        return f"{self.component.__name__}.{self.step}"
-
-    @property
-    def entry(self) -> Function:
-        return next(reversed(self.functions.values()))
-
-    @property
-    def real(self) -> str:
-        """The dtype of float literals and parameters: float32, unless an array is float64."""
-        wide = any(slot.dtype == "float64" and not slot.constant for slot in self.entry.slots)
-        return "float64" if wide else "float32"
-
-    @cached_property
-    def text(self) -> str:
-        trees = (ast.unparse(function.tree) for function in self.functions.values())
-        return "\n\n".join([*trees, f"# {self.entry.slots}\n"])
-
-    def look_up(self, scope: object, dotted: tuple[str, ...]) -> object:
-        return self.lookups.setdefault((scope, dotted), look_up(scope, dotted))
-
-    def is_current(self) -> bool:
-        """Whether every helper and constant is still the one that was translated."""
-        return all(look_up(*where) is value for where, value in self.lookups.items())
 
 
 _translations: dict[tuple[type[Component], str, bool], Translation] = {}
@@ -106,7 +37,7 @@ def translate(component: type[Component], step: str, *, parallel: bool) -> Trans
     known = _translations.get((component, step, parallel))
     if known is None or not known.is_current():
         known = Translation(component, step)
-        _Translator(known, getattr(component, step), parallel, ()).function_()
+        _Translator(known, getattr(component, step), parallel, ()).run()
         _translations[component, step, parallel] = known
     return known
 
@@ -115,10 +46,6 @@ def translate_all(components: Iterable[type[Component]], *, parallel: bool) -> l
     """Every kernel of these components."""
     steps = ((c, name) for c in components for name, step in c._steps.items() if is_kernel(step))
     return [translate(component, name, parallel=parallel) for component, name in steps]
-
-
-def _call(name: str, *arguments: ast.expr) -> ast.Call:
-    return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])
 
 
 def _dotted(node: ast.expr) -> tuple[str, ...]:
@@ -142,10 +69,12 @@ class _Translator(ast.NodeTransformer):
         self.locals = {*source.__code__.co_varnames} - {"self", *self.named_members}
         self.slots: set[Slot] = set()
         self.loops: list[ast.For | ast.While] = []
-        self.lane_loops = 0
+        self.lane_loops: list[ast.For] = []
+        self.per_lane: set[str] = set()
+        """Locals that a `lanes` loop has left with a different value in each lane."""
         self.draws = 0
 
-    def function_(self) -> Function:
+    def run(self) -> Function:
         tree, signature = self.tree, self.tree.args
         if self.source in self.callers:
             self.refuse(tree, "A kernel cannot recurse. Use a loop.")
@@ -162,7 +91,7 @@ class _Translator(ast.NodeTransformer):
             body = self.open_stream() + body
         slots = sorted(self.slots)
         names = [*own, *(slot.name for slot in slots)]
-        tree.name = f"{tree.name}_{len(self.result.functions)}"
+        tree.name = f"sf_{tree.name}_{len(self.result.functions)}"
         tree.args = ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
         tree.body = share_among_lanes(body) if self.shared else body
         tree.decorator_list, tree.returns = [], None
@@ -187,6 +116,8 @@ class _Translator(ast.NodeTransformer):
         raise FlowError(f"{self.source.__code__.co_filename}:{line}: {message}")
 
     def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.For | ast.While) and node.orelse:
+            self.refuse(node, "A kernel's loop has no else. Use a flag.")
         if isinstance(node, _UNSUPPORTED):
             what = f"`{ast.unparse(node).splitlines()[0]}`"
             self.refuse(node, f"A kernel cannot use {what}. Write loops over single numbers.")
@@ -201,10 +132,17 @@ class _Translator(ast.NodeTransformer):
             return ast.Constant(value if value is None or isinstance(value, bool) else int(value))
         if not isinstance(value, float):
             self.refuse(node, f"A constant must be a number, unlike `{ast.unparse(node)}`.")
-        return _call("sf_real", ast.Constant(value))
+        return call("sf_real", ast.Constant(value))
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        return node if node.id in self.locals else self.reference(node)
+        if node.id not in self.locals:
+            return self.reference(node)
+        if isinstance(node.ctx, ast.Store):
+            (self.per_lane.add if self.lane_loops else self.per_lane.discard)(node.id)
+        elif node.id in self.per_lane and not self.lane_loops:
+            message = f"Each lane has its own '{node.id}'. Combine them with sf.total or its kin."
+            self.refuse(node, message)
+        return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         if node.attr == "shape":
@@ -257,6 +195,14 @@ class _Translator(ast.NodeTransformer):
         return value
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        if self.member_path(node.value) == ("sizes",):
+            name, sizes = getattr(node.slice, "value", None), self.result.component._size_names
+            if name not in sizes:
+                self.refuse(
+                    node, f"There is no size {ast.unparse(node.slice)}. {suggest(name, sizes)}"
+                )
+            self.slots.add(slot := Slot(str(name), SIZE, "int64", constant=True))
+            return ast.Name(slot.name, ast.Load())
         for index in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
             if isinstance(index, ast.UnaryOp) and isinstance(index.op, ast.USub):
                 self.refuse(node, "A kernel cannot count from the end. Use len(...) - 1.")
@@ -266,10 +212,30 @@ class _Translator(ast.NodeTransformer):
             self.refuse(node, f"'{name}' is read-only. Write to an output or to state.")
         return node
 
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        if len(node.targets) > 1:
+            self.refuse(node, "A kernel cannot chain assignments. Write one to a line.")
+        value = self.visit(node.value)
+        return ast.Assign([self.visit(node.targets[0])], value)
+
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
-        if node.value is None:
-            return ast.Pass()
-        return ast.Assign([self.visit(node.target)], self.visit(node.value))
+        return (
+            self.visit_Assign(ast.Assign([node.target], node.value)) if node.value else ast.Pass()
+        )
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        if isinstance(node.target, ast.Name) and node.target.id in self.locals:
+            self.visit(ast.copy_location(ast.Name(node.target.id, ast.Load()), node))
+        return self.generic_visit(node)
+
+    def visit_Break(self, node: ast.Break | ast.Return) -> ast.AST:
+        leaves = self.loops[-1:] if isinstance(node, ast.Break) else self.loops
+        if any(loop in self.lane_loops for loop in leaves):
+            self.refuse(node, "One lane cannot end an sf.lanes loop for all. Use range.")
+        return self.generic_visit(node)
+
+    def visit_Return(self, node: ast.Return) -> ast.AST:
+        return self.visit_Break(node)
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
@@ -287,68 +253,62 @@ class _Translator(ast.NodeTransformer):
         counter = isinstance(node.iter, ast.Call) and self.outside(node.iter.func)
         if counter not in (range, intrinsics.lanes) or not isinstance(node.target, ast.Name):
             self.refuse(node, "A kernel loops with `for i in range(...)` or `sf.lanes(...)`.")
-        node.iter = self.visit(node.iter)
+        node.iter, outer = self.visit(node.iter), self.lane_loops
         self.loops.append(node)
-        self.lane_loops += counter is intrinsics.lanes
+        self.lane_loops = [*outer, node] if counter is intrinsics.lanes else outer
+        self.visit(node.target)
         node.body = [self.visit(statement) for statement in node.body]
-        self.lane_loops -= counter is intrinsics.lanes
+        self.lane_loops = outer
         self.loops.pop()
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        arguments = [self.visit(argument) for argument in (*node.args, *node.keywords)]
         if path := self.member_path(node.func):
             target = self.result.look_up(self.result.component, path)
         else:
             target = self.outside(node.func)
         shared = self.shared and not self.lane_loops
-        if callable(target) and (word := VOCABULARY.get(target)):
+        word, per_lane = VOCABULARY.get(target) if callable(target) else None, self.per_lane
+        self.per_lane = set() if word in ACROSS_LANES else per_lane
+        arguments = [self.visit(argument) for argument in (*node.args, *node.keywords)]
+        self.per_lane = per_lane
+        if word:
+            if (word != "sync" and not arguments) or (word == "lanes" and arguments[2:]):
+                self.refuse(node, f"`{ast.unparse(node.func)}` takes another number of arguments.")
             if word in CASTS and isinstance(node.args[0], ast.Constant):
                 arguments = [ast.Constant(node.args[0].value)]
-            call = _builtin(word, arguments, shared)
-            return _call("sf_int64", call) if target in (math.floor, math.ceil) else call
+            result = builtin(word, arguments, shared)
+            return call("sf_int64", result) if target in (math.floor, math.ceil) else result
         if not inspect.isfunction(target) or target.__module__.startswith("numpy"):
             self.refuse(
                 node,
                 f"A kernel cannot call `{ast.unparse(node.func)}`. It can call math functions, "
                 "min, max, abs, len, the sf kernel functions, and functions of your own.",
             )
-        if target in _DRAWS:
-            draw = self.helper(_DRAWS[target], shared=False)
-            return _call(draw.tree.name, self.stream_at(node), *arguments)
+        if target in DRAWS:
+            draw = self.helper(DRAWS[target], shared=False)
+            return call(draw.tree.name, self.stream_at(node), *arguments)
         callee = self.helper(target, shared=shared)
         self.slots.update(callee.slots)
         arguments += [self.stream_at(node)] if callee.draws else []
         arguments += [ast.Name(slot.name, ast.Load()) for slot in callee.slots]
         if len(arguments) != len(callee.tree.args.args):
             self.refuse(node, f"`{ast.unparse(node.func)}` takes another number of arguments.")
-        return _call(callee.tree.name, *arguments)
+        return call(callee.tree.name, *arguments)
 
     def helper(self, source: Callable[..., object], *, shared: bool) -> Function:
         assert isinstance(source, FunctionType)
         known = self.result.functions.get((source, shared))
         callers = (*self.callers, self.source)
-        return known or _Translator(self.result, source, shared, callers).function_()
+        return known or _Translator(self.result, source, shared, callers).run()
 
     def stream_at(self, node: ast.Call) -> ast.expr:
         """The stream of this call alone, on this turn of the loops around it."""
         self.draws += 1
         branch = self.helper(streams.branch, shared=False).tree.name
-        stream = _call(branch, ast.Name("sf_stream", ast.Load()), ast.Constant(self.draws))
+        stream = call(branch, ast.Name("sf_stream", ast.Load()), ast.Constant(self.draws))
         for loop in self.loops:
             if isinstance(loop, ast.While):
                 self.refuse(node, "A kernel cannot draw in a while loop. Use for, with break.")
-            stream = _call(branch, stream, ast.Name(ast.unparse(loop.target), ast.Load()))
+            stream = call(branch, stream, ast.Name(ast.unparse(loop.target), ast.Load()))
         return stream
-
-
-def _builtin(word: str, arguments: list[ast.expr], shared: bool) -> ast.expr:
-    """A call into the vocabulary. Code that one lane runs alone has nothing to share."""
-    if not shared and word in ACROSS_LANES:
-        return arguments[0]
-    if not shared and word == "sync":
-        return ast.Constant(None)
-    if word in ("range", "lanes"):
-        bounds = (_call("sf_int64", argument) for argument in arguments)
-        return _call("sf_lanes" if shared and word == "lanes" else "range", *bounds)
-    return _call(f"sf_{word}", *arguments)

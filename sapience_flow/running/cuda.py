@@ -13,7 +13,8 @@ from ..authoring.types import Array
 from ..kernels.cache import announce, path_for
 from ..kernels.cuda import LANES, OPTIONS, cuda_source, entry_name
 from ..kernels.slots import address, frames
-from ..kernels.translate import Translation, translate, translate_all
+from ..kernels.translate import translate, translate_all
+from ..kernels.translation import Translation
 from . import plumbing
 from .schedule import Kernel, Operation, Plain
 

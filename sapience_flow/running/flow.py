@@ -12,7 +12,7 @@ import numpy as np
 from ..authoring.members import Input
 from ..authoring.types import Array
 from ..authoring.values import as_numbers, conform, first_non_finite, require_finite, to_parts
-from ..errors import FlowError, describe, suggest
+from ..errors import FlowError, suggest
 from ..graph.graph import Graph, as_graph
 from ..graph.inference import check_sized
 from ..graph.plan import Port
@@ -20,6 +20,7 @@ from ..graph.text import Problems
 from . import nodes
 from .device import choose_device, is_all_kernels
 from .exchange import Exchange
+from .faults import trace_exception, trace_non_finite
 from .memory import Memory, Parts
 from .player import Player
 from .schedule import Schedule
@@ -250,26 +251,13 @@ class Flow:
         try:
             program()
         except Exception as error:
-            culprit = nodes.culprit(self._schedule.components, error)
-            self._fail(f"{culprit} failed at tick {self.ticks}: {describe(error)}", error)
+            self._fail(trace_exception(self._schedule, error), error)
         except KeyboardInterrupt:
             if self.device != "cpu" or not is_all_kernels(self._plan):
                 self._halt = "This flow was interrupted in mid-tick. Call flow.reset() first."
             raise
         if 1 in self._faults():
-            self._fail(self._find_non_finite())
-
-    def _find_non_finite(self) -> str:
-        agent = self._faults().index(1)
-        written = (port for step in self._plan.steps for port in self._plan.writes(step))
-        port, value = next(
-            (port, array[at])
-            for port in (*written, *self._plan.outputs.values())
-            for array in [self._device.download(self._schedule.storage(port)[-1][agent, ...])]
-            if (at := first_non_finite(array)) is not None
-        )
-        whose = f" of agent {agent}" if self.agents else ""
-        return f"{port.path}{whose} became {value} at tick {self._memory.clock[agent] - 1}."
+            self._fail(trace_non_finite(self._schedule))
 
     def _fail(self, message: str, cause: Exception | None = None) -> NoReturn:
         self._halt = f"This flow has failed, and needs flow.reset(). {message}"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,23 +46,27 @@ class Memory:
                 end = start + size
                 self._layout.setdefault(need.key, []).append((start, end, dtype, shape))
             self._episodic = self._episodic if need.learned else end
-        self._view(self._allocate(_round_up(end, _LINE), needs))
+        self._needs, self._width = needs, _round_up(end, _LINE)
+        with self._needing_room():
+            raw = np.zeros(agents * self._width + _LINE, np.uint8)
+        aligned = raw[-raw.ctypes.data % _LINE :][: agents * self._width]
+        self._view(aligned.reshape(agents, self._width))
         for need in needs:
             if need.initial:
                 self._parts[need.key][0][...] = need.initial
         for node in plan.nodes.values():
             self.stream(node)[:, 0] = [streams.key(seed + k, node.path) for k in range(agents)]
 
-    def _allocate(self, width: int, needs: list[_Need]) -> Any:
+    @contextmanager
+    def _needing_room(self) -> Iterator[None]:
         try:
-            raw = np.zeros(self.agents * width + _LINE, np.uint8)
+            yield
         except (MemoryError, ValueError):
-            largest = max(needs, key=lambda need: math.prod(need.type.parts[0][1]))
+            largest = max(self._needs, key=lambda need: math.prod(need.type.parts[0][1]))
             raise FlowError(
-                f"There is no room for {self.agents * width / 1e9:,.1f} GB of arrays. "
+                f"There is no room for {self.agents * self._width / 1e9:,.1f} GB of arrays. "
                 f"The largest is {largest.owner}, of {largest.type}."
             ) from None
-        return raw[-raw.ctypes.data % _LINE :][: self.agents * width].reshape(self.agents, width)
 
     def _view(self, arena: Any) -> None:
         self.arena = arena
@@ -77,7 +82,10 @@ class Memory:
     def settle(self, xp: Any) -> None:
         """Take the present values as an episode's first, and move to `xp`'s device."""
         if xp is not np:
-            self._view(xp.asarray(self.arena))
+            with self._needing_room():
+                arena = xp.empty(self.arena.shape, np.uint8)
+            arena.set(self.arena)
+            self._view(arena)
         self._episode_start = self.arena[:, : self._episodic].copy()
 
     def reset_episode(self) -> None:

@@ -57,20 +57,6 @@ def set_up(components: Components, closing: ExitStack) -> None:
                 closing.callback(blaming(f"{node.path}.close")(component.close))
 
 
-def culprit(components: Components, error: BaseException) -> str:
-    """The node and step out of which an exception came."""
-    nodes = {id(c): node for node, instances in components.items() for c in instances}
-    trace = error.__traceback__
-    while trace:
-        frame = trace.tb_frame
-        if node := nodes.get(id(frame.f_locals.get("self"))):
-            return (
-                f"{node.path}.{frame.f_code.co_name} ({frame.f_code.co_filename}:{trace.tb_lineno})"
-            )
-        trace = trace.tb_next
-    return "A step"
-
-
 def _view(array: Any, agent: int, read_only: bool) -> Any:
     view = array[agent, ...]
     if read_only and isinstance(view, np.ndarray):

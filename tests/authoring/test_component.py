@@ -66,6 +66,11 @@ def test_a_port_cannot_hide_part_of_the_base_class(name):
         type("Clash", (sf.Component,), {name: sf.Output("float32[]")})
 
 
+def test_a_constructor_that_would_never_run_is_refused():
+    with pytest.raises(sf.FlowError, match="Put that work in setup"):
+        type("Eager", (Leaky,), {"__init__": lambda self: None})
+
+
 def doing(action, output="float32[3]"):
     class Doer(sf.Component):
         x = sf.Input("float32[3]")
@@ -95,6 +100,7 @@ def test_assigning_copies_into_an_output(value, expected):
         ("y", np.zeros(3, np.float32), "float32[2, 3]", r"expected shape \(2, 3\)"),
         ("y", np.ones(3, np.float32), "int32[3]", "expected int32, got float32"),
         ("y", 300, "uint8[3]", "300 does not fit in uint8"),
+        ("y", sf.Sparse(3, 1.0), "float32[1 of 3]", "an index lies outside"),
         ("y", None, "float32[3]", "expected real numbers"),
         ("x", 0, "float32[3]", "inputs are read-only"),
         ("yy", 0, "float32[3]", "not declared.*Did you mean 'y'"),

@@ -38,6 +38,10 @@ def beliefs(rng):
     )
 
 
+def padded(weights):
+    return np.pad(weights, [(0, 0), (0, -weights.shape[1] % 4)])
+
+
 def policy(preferences, temperature, split):
     groups = np.split(np.exp(preferences / temperature), [split])
     return np.concatenate([group / group.sum() for group in groups])
@@ -48,7 +52,11 @@ def test_learning_equals_a_float64_calculation(sizes, device):
     rng = np.random.default_rng(0)
     flow = decider(["d.learn"], REPLAY, sizes, device, rate_halflife=100)
     weights, mean_error, updates = rng.normal(size=(KERNELS, sum(sizes) + 1)), 5.0, 3
-    flow["d.weights"], flow["d.mean_error"], flow["d.updates"] = weights, mean_error, updates
+    flow["d.weights"], flow["d.mean_error"], flow["d.updates"] = (
+        padded(weights),
+        mean_error,
+        updates,
+    )
     flow["d.ticks"], pace = 100, 0.5
     phi, rewards = beliefs(rng), rng.normal(size=ROWS)
     chosen = rng.integers([0, sizes[0]], [sizes[0], sum(sizes)], size=(ROWS, 2))
@@ -70,13 +78,13 @@ def test_learning_equals_a_float64_calculation(sizes, device):
         carry = 0.9 * pi[chosen[t]].prod() * error
         updates += 1
         mean_error += (abs(error) - mean_error) / updates
-    assert_allclose(flow["d.weights"], weights, atol=1e-5)
+    assert_allclose(flow["d.weights"], padded(weights), atol=1e-5)
 
 
 def test_choices_follow_each_groups_softmax():
     inputs = {"belief": f"float32[4 of {KERNELS}]"}
     flow = decider(["d"], inputs, exploration=0.2, exploration_halflife=1e9)
-    weights = np.random.default_rng(0).normal(size=(KERNELS, 6))
+    weights = np.random.default_rng(0).normal(size=(KERNELS, 8))
     flow["d.weights"], flow["d.mean_error"] = weights, 2.0
     choices = flow.run(belief=np.tile(np.eye(KERNELS)[3], (20_000, 1)))["choice"]
     expected = 0.8 * policy(weights[3, :5], 0.4, 2) + 0.2 / np.array([2, 2, 3, 3, 3])
@@ -88,7 +96,7 @@ def test_refitting_carries_the_outputs_over_to_new_beliefs():
     batch = REPLAY["replay_beliefs"]
     inputs = {"old_beliefs": batch, "new_beliefs": batch, "rehearsed": "float32[]"}
     flow = decider(["d.refit"], inputs)
-    flow["d.weights"] = weights = rng.normal(size=(KERNELS, 6))
+    flow["d.weights"] = weights = rng.normal(size=(KERNELS, 8))
     old, new = beliefs(rng), beliefs(rng)
     for rehearsed in np.linspace(0, 1, 1000):
         flow.tick(old_beliefs=old, new_beliefs=new, rehearsed=rehearsed)

@@ -58,6 +58,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for 
         ("- a\n- b", "not a graph"),
         ("nodes: {}", "Add `format: 1`"),
         ("format: 2", "reads format 1, not 2"),
+        ("format: '1'", "Write a bare whole number"),
+        ("format:\xa01\nnodes: {}", "non-breaking spaces"),
         ("format: 1\nnodes:\n\ta: {}", "3: not valid YAML: found a tab"),
         ("format: 1\ninputs: {x: float32[4]}", "put quotes around"),
         ("format: 1\nparams: {a: !!python/name:os.system ''}", "has no tags"),

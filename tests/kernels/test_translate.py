@@ -153,6 +153,19 @@ def draws_in_while(self):
         self.sum += sf.random()
 
 
+def forgets_total(self):
+    mass = 0.0
+    for i in sf.lanes(self.sizes["n"]):
+        mass += self.x[i]
+    self.sum = mass
+
+
+def leaves_lanes(self):
+    for i in sf.lanes(len(self.x)):
+        if self.x[i] > 0.0:
+            break
+
+
 def indexes_by_float(self):
     self.y[self.rate] = 1.0
 
@@ -178,6 +191,8 @@ def adds_arrays(self):
         (calls_numpy, "cannot call `np.sum`"),
         (races, "Lanes would race"),
         (draws_in_while, "cannot draw in a while loop"),
+        (forgets_total, "Each lane has its own 'mass'"),
+        (leaves_lanes, "One lane cannot end"),
         (indexes_by_float, "does not compile.*whole number"),
         (writes_input_by_alias, "does not compile.*read-only"),
         (adds_arrays, "does not compile.*whole arrays"),

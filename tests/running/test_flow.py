@@ -224,3 +224,13 @@ def test_bad_options_are_refused(options):
 def test_asking_for_a_missing_gpu_says_what_is_missing():
     with pytest.raises(sf.FlowError, match="The GPU needs"):
         sf.Flow(parse(SMOOTH), device="cuda")
+
+
+def test_an_exception_names_the_agent_and_its_own_tick():
+    class Picky(Leaky):
+        def step(self):
+            assert self.x[0] != 22
+
+    graph = alone(Picky(), x="float32[1]").graph
+    with pytest.raises(sf.FlowError, match="failed for agent 1 at tick 7: AssertionError"):
+        sf.Flow(graph, agents=3).run(x=ramp(10, 3)[..., None])

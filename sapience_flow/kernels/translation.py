@@ -1,0 +1,60 @@
+"""A kernel as closed functions that either compiler accepts.
+
+They refer to nothing but their arguments and the vocabulary, so their text says everything about
+what they compute, and can be the key of a cache.
+"""
+
+import ast
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import FunctionType
+
+from ..authoring.component import Component
+from .slots import Slot
+from .source import look_up
+
+
+@dataclass
+class Function:
+    """A translated function. Its own arguments are followed by its stream, then its slots."""
+
+    tree: ast.FunctionDef
+    file: str
+    slots: list[Slot]
+    draws: bool
+
+
+@dataclass(eq=False)
+class Translation:
+    """A kernel as closed functions, callees first and the kernel itself last."""
+
+    component: type[Component]
+    step: str
+    functions: dict[tuple[FunctionType, bool], Function] = field(default_factory=dict)
+    lookups: dict[tuple[object, tuple[str, ...]], object] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return f"{self.component.__name__}.{self.step}"
+
+    @property
+    def entry(self) -> Function:
+        return next(reversed(self.functions.values()))
+
+    @property
+    def real(self) -> str:
+        """The dtype of float literals and parameters: float32, unless an array is float64."""
+        wide = any(slot.dtype == "float64" and not slot.constant for slot in self.entry.slots)
+        return "float64" if wide else "float32"
+
+    @cached_property
+    def text(self) -> str:
+        trees = (ast.unparse(function.tree) for function in self.functions.values())
+        return "\n\n".join([*trees, f"# {self.entry.slots}\n"])
+
+    def look_up(self, scope: object, dotted: tuple[str, ...]) -> object:
+        return self.lookups.setdefault((scope, dotted), look_up(scope, dotted))
+
+    def is_current(self) -> bool:
+        """Whether every helper and constant is still the one that was translated."""
+        return all(look_up(*where) is value for where, value in self.lookups.items())
