@@ -26,6 +26,7 @@ test: .venv/test.installed
 
 benchmark: .venv/benchmark.installed
 	$(BIN)/python benchmarks/chain.py
+	$(BIN)/python benchmarks/chain.py 30 1000
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/learning.py
 

@@ -20,6 +20,7 @@ import sapience_flow as sf
 NODES, WIDTH = (int(size) for size in sys.argv[1:] or (100, 16))
 ROUNDS = 15
 SIGNAL = np.full((20_000, WIDTH), 2.0**60, np.float32)
+HALF = np.array(0.5, np.float32)  # NumPy converts a Python float on every call, but not this.
 
 Contender = Callable[[np.ndarray], np.ndarray]
 
@@ -30,6 +31,11 @@ class Halve(sf.Component):
 
     def step(self) -> None:
         self.y = 0.5 * self.x
+
+
+class HalveInPlace(Halve):
+    def step(self) -> None:
+        np.multiply(self.x, HALF, self.y)
 
 
 class HalveKernel(Halve):
@@ -49,6 +55,16 @@ class HalveNode(reservoirpy.Node):
 
     def _step(self, state, x):
         return {"out": 0.5 * x}
+
+
+class HalveNodeInPlace(HalveNode):
+    def initialize(self, x, y=None) -> None:
+        super().initialize(x)
+        self.state, self.half = {"out": np.zeros(WIDTH)}, np.array(0.5)  # Its series are float64.
+
+    def _step(self, state, x):
+        np.multiply(x, self.half, state["out"])
+        return state
 
 
 def each_tick(tick: Contender) -> Contender:
@@ -73,9 +89,9 @@ def ours(kind: type[sf.Component]) -> tuple[Contender, Contender]:
     return lambda xs: flow.run(signal=xs)["out"][-1], ticking
 
 
-def in_reservoirpy() -> tuple[Contender, Contender]:
+def in_reservoirpy(kind: type[HalveNode]) -> tuple[Contender, Contender]:
     """With no feedback, its `run` does not tick: each node takes the whole series in turn."""
-    model = reduce(rshift, (HalveNode() for _ in range(NODES)))
+    model = reduce(rshift, (kind() for _ in range(NODES)))
     return lambda xs: model.run(xs)[-1], each_tick(model.step)
 
 
@@ -114,11 +130,13 @@ def microseconds(contender: Contender, ticks: int) -> float:
 
 def main() -> None:
     contenders = {
-        "ReservoirPy": in_reservoirpy(),
+        "ReservoirPy": in_reservoirpy(HalveNode),
+        "ReservoirPy, in place": in_reservoirpy(HalveNodeInPlace),
         "Nengo, functions": in_nengo(by_transform=False),
         "Nengo, transforms": in_nengo(by_transform=True),
         "Bare NumPy loop": (each_tick(bare_loop),) * 2,
         "Plain components": ours(Halve),
+        "Plain components, in place": ours(HalveInPlace),
         "Kernel components": ours(HalveKernel),
     }
     best = {name: np.full(2, np.inf) for name in contenders}
@@ -129,10 +147,6 @@ def main() -> None:
     print("| µs a node | Tick by tick | A whole series |\n|---|---|---|")
     for name, (series, ticking) in best.items():
         print(f"| {name} | {ticking:.3f} | {series:.3f} |")
-    for name in ("Plain components", "Kernel components"):
-        for peer in list(contenders)[:3]:
-            series, ticking = best[peer] / best[name]
-            print(f"{name} against {peer}: {ticking:.1f}x tick by tick, {series:.1f}x on a series")
 
 
 if __name__ == "__main__":
