@@ -6,9 +6,9 @@ from gymnasium import spaces
 
 import sapience_flow as sf
 
-pytestmark = pytest.mark.gpu
+from parts import differing_ports
 
-SCRATCH = {"beliefs.ranks", "beliefs.costs", "beliefs.nearest"}
+pytestmark = pytest.mark.gpu
 
 
 def test_each_tick_waking_or_sleeping_matches_the_cpu_from_the_same_state():
@@ -18,14 +18,13 @@ def test_each_tick_waking_or_sleeping_matches_the_cpu_from_the_same_state():
     graph = sf.load_graph("sapience_plus", overrides=overrides)
     body = spaces.Box(-9, 9, (3,)), spaces.Box(-1, 1, (2,))
     cpu, gpu = (sf.Agent(graph, *body, device=device) for device in ("cpu", "cuda"))
-    paths = cpu.flow.graph.plan.ports.keys() - SCRATCH
     rng, differences = np.random.default_rng(0), {}
     for tick in range(150):
         gpu.flow._memory.arena.set(cpu.flow._memory.arena)
         given = rng.normal(size=3), rng.normal(), tick % 30 == 29
         for agent in (cpu, gpu):
             agent.step(*given)
-        if differing := [p for p in paths if not np.allclose(gpu.flow[p], cpu.flow[p], 1e-3, 1e-4)]:
+        if differing := differing_ports(cpu.flow, gpu.flow):
             differences[tick] = differing
     assert cpu.flow["archive.last_sleep"] >= 90
     assert cpu.flow["decider.weights"].any()
