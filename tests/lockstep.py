@@ -4,6 +4,7 @@ Each lane runs alone up to its next barrier, which is as unfair as a GPU is allo
 """
 
 import builtins
+import operator
 from concurrent.futures import ThreadPoolExecutor
 from threading import Semaphore
 
@@ -53,6 +54,7 @@ def run_kernel(kernel, turns):
         names |= {"total": across(sum), "smallest": across(min), "largest": across(max)}
         names |= {"sync": sync, "first_lane": lambda: lane == 0}
         names["lanes"] = lambda *bounds: range(*bounds)[lane :: len(turns)]
+        names["whole"] = operator.index
         names["real"] = getattr(np, translation.real)
         names["float_bits"] = lambda x: np.float32(x).view(np.int32)
         exec(code, scope := {f"sf_{word}": value for word, value in names.items()})

@@ -15,6 +15,8 @@ class DataArchive(sf.Component):
     in use, and the one that a sleep is filling.
     """
 
+    freezes_itself = True
+
     megabytes: sf.Positive = 256.0
     replays: sf.Count = 2
     """Stretches of experience replayed on each tick, chosen uniformly."""

@@ -39,13 +39,12 @@ class Scaler(sf.Component):
     @sf.kernel
     def step(self) -> None:
         self.standardise(self.reading, self.offset, self.gain, self.scaled)
-        if self.learning:
-            self.count += 1
-            rate = 1.0 / min(self.count, self.memory)
-            for i in sf.lanes(len(self.reading)):
-                surprise = self.reading[i] - self.mean[i]
-                self.mean[i] += rate * surprise
-                self.variance[i] = (1.0 - rate) * (self.variance[i] + rate * surprise * surprise)
+        self.count += 1
+        rate = 1.0 / min(self.count, self.memory)
+        for i in sf.lanes(len(self.reading)):
+            surprise = self.reading[i] - self.mean[i]
+            self.mean[i] += rate * surprise
+            self.variance[i] = (1.0 - rate) * (self.variance[i] + rate * surprise * surprise)
 
     @sf.kernel
     def refresh(self) -> None:

@@ -83,8 +83,7 @@ class ActorCritic(sf.Component):
             if self.learning and sf.random() < exploration:
                 option = first + sf.random_below(last - first)
             self.choice.indices[group], self.choice.values[group] = option, 1.0
-        if self.learning:
-            self.ticks += 1
+        self.ticks += 1
 
     @sf.kernel
     def learn(self) -> None:
@@ -93,7 +92,7 @@ class ActorCritic(sf.Component):
         pace = 1.0 / (1.0 + float(self.ticks) / self.rate_halflife)
         future, continuing = 0.0, False
         for after in range(len(indices) - 1, 0, -1):
-            if self.replay_follows[after] and self.learning:
+            if self.replay_follows[after]:
                 if self.replay_terminal[after]:
                     future = 0.0
                 elif not continuing:

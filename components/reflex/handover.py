@@ -28,7 +28,7 @@ class Handover(sf.Component):
 
     @sf.kernel
     def step(self) -> None:
-        if self.learning and self.mid_episode:
+        if self.mid_episode:
             if not self.rewarded:
                 self.rewarded, self.first_reward = True, self.reward
             if self.faded > 0 or self.terminated or self.reward != self.first_reward:

@@ -37,10 +37,12 @@ class Agent:
         `truncated`: ignore that call's action. Per-episode state is then reset.
         """
         signals = {"reward": reward, "terminated": terminated, "truncated": truncated}
-        inputs = {name: signals[name] for name in self._body.signals}
+        inputs = {name: signals.pop(name) for name in self._body.signals}
         try:
             for name, sense in self._body.senses.items():
                 inputs[name] = sense(observation)
+            for name, value in signals.items():
+                self._body.check_unused(name, value)
         except FlowError as error:
             raise FlowError(f"Input at tick {self.flow.ticks}: {error}") from None
         action = self._body.action(self.flow.tick(**inputs))

@@ -7,7 +7,8 @@ from typing import Any
 from gymnasium import spaces
 
 from ..authoring.types import Array, Size
-from ..errors import FlowError, suggest
+from ..authoring.values import conform, require_finite
+from ..errors import FlowError, blaming, suggest
 from ..graph.graph import Graph
 from ..graph.plan import Port
 from .spaces import Codec, codec, entry
@@ -26,6 +27,8 @@ class Embodiment:
         self.senses: dict[str, Callable[[Any], Array]] = {}
         inputs: dict[str, tuple[int, ...]] = dict.fromkeys(self.signals, ())
         keys = _keys(observations)
+        if not (keys.keys() & plan.inputs.keys()) - {"observation", *SIGNALS}:
+            keys.pop("observation", None)  # On its own that input is the whole, even so.
         for name, port in plan.inputs.items():
             if name in SIGNALS:
                 continue
@@ -45,6 +48,13 @@ class Embodiment:
         self._motors = {name: codec(space, name) for name, space in motors.items()}
         outputs = {name: _shape(motor, plan.outputs[name]) for name, motor in self._motors.items()}
         self.graph = graph.sized(inputs, outputs)
+
+    @staticmethod
+    def check_unused(signal: str, value: object) -> None:
+        """A signal that the graph does not take must still be sound."""
+        if type(value) is not bool:
+            with blaming(signal):
+                require_finite(conform(value, float if signal == "reward" else bool, ()))
 
     def action(self, outputs: dict[str, Array]) -> Any:
         if self._by_key:

@@ -82,10 +82,12 @@ def _live(agent: Agent, body: "Body", ticks: int, progress: Callable[[Result], N
     while result.ticks < ticks:
         if over:
             try:
-                observation, _ = body.reset(seed=None if result.ticks else agent.flow.seed)
+                first: Any = body.reset(seed=None if result.ticks else agent.flow.seed)
+                if not (isinstance(first, tuple) and len(first) == 2):
+                    raise FlowError("it must return (observation, info).")
             except Exception as error:
                 raise _body_failure("reset", result, error) from error
-            action = agent.step(observation)
+            action = agent.step(first[0])
         try:
             observation, reward, terminated, truncated, _ = body.step(action)
             earned += float(reward)

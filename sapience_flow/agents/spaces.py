@@ -96,7 +96,7 @@ def _choice(name: str, count: int, start: int, scalar: Callable[[int], Any]) -> 
         index = int(_numbers(name, value, (), np.int64)) - start
         if not 0 <= index < count:
             raise FlowError(f"{name}: expected {start} to {start + count - 1}, got {value}.")
-        vector = np.zeros(count, np.float32)
+        vector = np.zeros(count, bool)  # This converts to whichever dtype the port has.
         vector[index] = 1
         return vector
 

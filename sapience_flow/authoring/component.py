@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from types import ModuleType
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar, NoReturn, dataclass_transform
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..errors import FlowError, suggest
 from .assignment import Target
 from .members import Input, Member
 from .parameters import declared_parameters, validate
-from .steps import is_step
+from .steps import find_steps, is_kernel, mentions
 from .types import Size, symbols
 
 NODE_KEYS = ("type", "graph", "every")
@@ -32,7 +32,9 @@ class Component:
     sizes: ClassVar[Mapping[str, Size]]
     """Every named size."""
     learning: ClassVar[Any]
-    """False while the flow is frozen. A component that never reads it is frozen by the engine."""
+    """False while the flow is frozen."""
+    freezes_itself: ClassVar[bool] = False
+    """Promises to leave learned arrays alone unless `learning`, so they need not be put back."""
     xp: ClassVar[ModuleType] = np
     """NumPy or CuPy, whichever holds this component's arrays."""
 
@@ -51,7 +53,7 @@ class Component:
             for name, attribute in vars(base).items()
         }
         cls._members = {name: a for name, a in attributes.items() if isinstance(a, Member)}
-        cls._steps = {name: a for name, a in attributes.items() if is_step(name, a)}
+        cls._steps = find_steps(cls)
         axes = (axis for member in cls._members.values() for axis in member.type.axes)
         cls._size_names = {name for axis in axes for name in symbols(axis)}
         if "__init__" in vars(cls):
@@ -61,7 +63,9 @@ class Component:
         if taken := ({*cls._members, *parameters} & ours) | (parameters & {*NODE_KEYS}):
             raise FlowError(f"{cls.__name__}: the name '{min(taken)}' is reserved. Rename it.")
 
-    def __init__(self, **parameters: Any) -> None:
+    def __init__(self, *unnamed: NoReturn, **parameters: Any) -> None:
+        if unnamed:
+            raise FlowError(f"{type(self).__name__} takes its parameters by name.")
         values, faults = validate(type(self), parameters)
         if faults:
             raise FlowError("\n".join(faults.values()))
@@ -94,13 +98,18 @@ class Component:
             raise FlowError(f"'{name}' is an input, and inputs are read-only.")
         elif name in declared_parameters(type(self)):
             raise FlowError(f"'{name}' is a parameter, which is frozen. Use sf.State to vary it.")
-        elif self._sealed and name not in vars(self):
+        elif self._sealed or name in self._read_by_kernels():
             raise FlowError(
                 f"'{name}' is not declared. Declare it with sf.State or sf.Output. "
                 + suggest(name, self._targets)
             )
         else:
             vars(self)[name] = value
+
+    @classmethod
+    def _read_by_kernels(cls) -> set[str]:
+        kernels = (name for name, step in cls._steps.items() if is_kernel(step))
+        return {attribute for name in kernels for attribute in mentions(cls, name)}
 
     def __repr__(self) -> str:
         given = (name for name in declared_parameters(type(self)) if name in vars(self))

@@ -2,15 +2,18 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ..errors import FlowError
+from ..errors import FlowError, blaming
 from .types import PortType
+from .values import conform
 
 
 class Member:
     """A declared array. In a running flow, the array itself takes the declaration's place."""
 
     def __init__(self, type: str, *, initial: float = 0, learned: bool = False) -> None:
-        self.type = PortType.parse(type)
+        self.type = PortType.parse(str(type))
+        with blaming(f"The first value of {type} must be one number, which setup can replace"):
+            conform(initial, self.type.dtype, ())
         self.initial = initial
         self.learned = learned
         if self.type.sparse and initial:

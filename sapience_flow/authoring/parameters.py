@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, get_origin, get_type
 import numpy as np
 from annotated_types import Ge, Gt, Le
 
-from ..errors import suggest
+from ..errors import blaming, suggest
 from ..memo import memoised
 from .members import Member
 
@@ -24,9 +24,11 @@ Count = Annotated[int, Ge(1)]
 @memoised
 def declared_parameters(component: type) -> dict[str, Any]:
     """The type of each parameter, which is any annotated class attribute."""
+    with blaming(f"An annotation of {component.__name__}"):
+        hints = get_type_hints(component, include_extras=True)
     return {
         name: hint
-        for name, hint in get_type_hints(component, include_extras=True).items()
+        for name, hint in hints.items()
         if get_origin(hint) is not ClassVar
         and not name.startswith("_")
         and not isinstance(getattr(component, name, None), Member)
@@ -37,7 +39,7 @@ def validate(
     component: type, given: Mapping[str, Any], other_keys: Iterable[str] = ()
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The values of the sound parameters, defaults included, and what is wrong with the rest."""
-    from pydantic import ValidationError
+    from pydantic import PydanticUserError, ValidationError
 
     declared = declared_parameters(component)
     values, faults = {}, {}
@@ -58,6 +60,8 @@ def validate(
             (values[name],) = _adapter(component, name).validate_json(text, strict=True)
         except ValidationError as error:
             faults[name] = f"{name} is {value!r}. {error.errors()[0]['msg']}."
+        except PydanticUserError:
+            faults[name] = f"A file cannot hold the type of {name}. Annotate an array as a tuple."
         except TypeError:
             faults[name] = f"{name} is {value!r}. Use numbers, text, or lists of them."
     return values, faults

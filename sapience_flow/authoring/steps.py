@@ -7,9 +7,12 @@ from itertools import pairwise
 from types import CodeType
 from typing import Any, TypeVar
 
+from ..errors import FlowError
+
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 MAIN = "step"
+ANYTHING = "*"
 _MARK = "_sapience_flow_compiled"
 
 
@@ -25,41 +28,63 @@ def kernel(method: Method) -> Method:
     return method
 
 
-def is_step(name: str, attribute: object) -> bool:
-    return inspect.isfunction(attribute) and (name == MAIN or hasattr(attribute, _MARK))
-
-
 def is_kernel(method: object) -> bool:
     return getattr(method, _MARK, False)
 
 
+def find_steps(component: type) -> dict[str, Callable[..., Any]]:
+    """The main step, the marked methods, and the methods that override those."""
+    names = (
+        name
+        for base in reversed(component.__mro__)
+        for name, attribute in vars(base).items()
+        if name == MAIN or (inspect.isfunction(attribute) and hasattr(attribute, _MARK))
+    )
+    methods = {name: getattr(component, name) for name in names}
+    steps: dict[str, Callable[..., Any]]
+    steps = {name: method for name, method in methods.items() if inspect.isfunction(method)}
+    for name, method in steps.items():
+        if not is_kernel(method) and len(inspect.signature(method).parameters) != 1:
+            raise FlowError(f"{component.__name__}.{name} takes only self. Read ports as self.x.")
+    return steps
+
+
 def mentions(component: type, method: str) -> set[str]:
-    """Every `name` that a method uses as `self.name`, itself or through the methods it calls."""
+    """Every `name` that a method uses as `self.name`, itself or through methods and properties.
+
+    It includes `ANYTHING` if `self` is handed on, where its use cannot be followed.
+    """
     found: set[str] = set()
     pending = [method]
     while pending:
         name = pending.pop()
         for base in component.__mro__:
-            function = vars(base).get(name)
+            attribute = vars(base).get(name)
+            function = attribute.fget if isinstance(attribute, property) else attribute
             if inspect.isfunction(function):
-                fresh = _attributes_of_self(inspect.unwrap(function).__code__) - found
+                used = _uses_of_self(inspect.unwrap(function).__code__)
                 if is_kernel(function):
-                    fresh |= set(inspect.signature(function).parameters)
-                found |= fresh
-                pending += fresh
+                    used |= set(inspect.signature(function).parameters)
+                pending += used - found
+                found |= used
+                if "super" not in used:
+                    break
     return found
 
 
-def _attributes_of_self(code: CodeType) -> set[str]:
-    instructions = (
-        op for op in dis.get_instructions(code) if op.opname not in ("EXTENDED_ARG", "COPY")
-    )
-    names = {
-        use.argval
-        for load, use in pairwise(instructions)
-        if use.opname in ("LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR")
-        # One instruction may load two locals, and the attribute is then the second one's.
-        and "self" in (load.argval[-1:] if isinstance(load.argval, tuple) else [load.argval])
-    }
+def _uses_of_self(code: CodeType) -> set[str]:
+    skipped = ("EXTENDED_ARG", "COPY")
+    instructions = (op for op in dis.get_instructions(code) if op.opname not in skipped)
+    # Where `self` is a cell, only LOAD_DEREF reads it. The rest build closures, which come below.
+    loads = "LOAD_DEREF" if "self" in (*code.co_cellvars, *code.co_freevars) else "LOAD_FAST"
+    names = set(code.co_names) if "super" in code.co_names else set()
+    for load, use in pairwise(instructions):
+        # One instruction may load two locals, and an attribute is then the second one's.
+        *first, last = (
+            load.argval if isinstance(load.argval, tuple) and load.argval else [load.argval]
+        )
+        if loads in load.opname and "self" in (*first, last):
+            named = not first.count("self") and use.opname.endswith(("_ATTR", "_METHOD"))
+            names.add(use.argval if named else ANYTHING)
     nested = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return names.union(*map(_attributes_of_self, nested))
+    return names.union(*map(_uses_of_self, nested))

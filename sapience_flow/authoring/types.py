@@ -31,6 +31,10 @@ class Sparse(NamedTuple):
     indices: Array
     values: Array
 
+    def __setattr__(self, name: str, array: object) -> None:
+        if array is not getattr(self, name):  # `+=` assigns the same array back.
+            raise FlowError(f"Copy into a sparse port's {name} with `.{name}[:] = ...`.")
+
 
 @dataclass(frozen=True)
 class Segment:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..errors import FlowError
+from ..errors import FlowError, blaming
 from .types import Array, PortType, Sparse
 
 SAFE_SCALARS: dict[str, Any] = {"f": (float, int, np.float32), "b": (bool, np.bool_)}
@@ -73,5 +73,6 @@ def from_parts(parts: tuple[Array, ...], type: PortType) -> Array:
         return parts[0]
     indices, values = parts
     dense = np.zeros((*values.shape[:-1], type.shape[-1]), values.dtype)
-    np.add.at(dense, (*np.indices(values.shape)[:-1], indices), values)
+    with blaming(f"A kernel has written an index outside {type}"):
+        np.add.at(dense, (*np.indices(values.shape)[:-1], indices), values)
     return dense

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 
@@ -24,12 +25,20 @@ app.command("list")(list_)
 
 
 def main() -> None:
-    """A user's mistake exits with 2 and no traceback."""
+    """Ready the process, and run the command."""
     # Unwinding, as for Ctrl-C, lets a body be closed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Simulators written in C print to descriptor 1, so results get a descriptor of their own.
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
+    os.dup2(2, 1)
     atexit.register(gc.freeze)  # Collecting numba's objects would delay every exit by 0.3 s.
+    execute(sys.argv[1:])
+
+
+def execute(arguments: list[str]) -> None:
+    """A user's mistake exits with 2 and no traceback."""
     try:
-        app(prog_name="sapience")
+        app(arguments, prog_name="sapience")
     except FlowError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

@@ -7,6 +7,7 @@ from ..errors import FlowError
 from ..graph.catalogue import Catalogue, find_graph, graph_names
 from ..graph.graph import Graph
 from ..graph.outline import outline, outline_text
+from ..kernels.translate import translate
 from . import options
 
 
@@ -21,6 +22,9 @@ def check(
     """Find every fault in a graph, without running it."""
     with options.reporting(as_json) as report:
         plan = _fitted(options.load(graph, components, settings), body, body_args).plan
+        for step in plan.steps:
+            if step.is_kernel:
+                translate(type(step.node.component), step.method, parallel=False)
         ends = plan.inputs | plan.outputs
         left_open = [name for name, port in ends.items() if not port.is_sized]
         report.data = {"nodes": len(plan.nodes), "edges": len(plan.wires), "open": left_open}

@@ -51,7 +51,7 @@ class Catalogue:
 
     def __init__(self, components: Iterable[type[Component]] = ()) -> None:
         self.own: dict[str, type[Component]] = {}
-        for component in components:
+        for component in components if isinstance(components, Iterable) else [components]:
             self.add(component)
 
     def add(self, component: type[Component]) -> str:

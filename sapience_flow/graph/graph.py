@@ -26,6 +26,8 @@ class Graph:
     or an installed graph's name, and `overrides` are like the command's `--set`.
     """
 
+    _shapes: tuple[Shapes, Shapes]
+
     def __init__(
         self,
         *,
@@ -45,7 +47,12 @@ class Graph:
         data |= {"nodes": nodes, "edges": edges, "order": order}
         data |= {"phases": phases, "outputs": outputs}
         document = Resolver(problems).data(_as_data(data, catalogue))
-        self._check(document, catalogue, overrides, problems)
+        inputs_, outputs_ = extends._shapes if isinstance(extends, Graph) else ({}, {})
+        shapes = (
+            {name: shape for name, shape in inputs_.items() if name not in (inputs or ())},
+            {name: shape for name, shape in outputs_.items() if name not in (outputs or ())},
+        )
+        self._check(document, catalogue, overrides, problems, shapes)
 
     def _check(
         self,
@@ -55,6 +62,8 @@ class Graph:
         problems: Problems,
         shapes: tuple[Shapes, Shapes] = ({}, {}),
     ) -> Self:
+        if not isinstance(overrides, Mapping | None):
+            raise FlowError('Give overrides as a mapping, such as {"fast.rate": 0.2}.')
         if overrides:
             changes = as_overlay(document, _as_data(overrides, catalogue), problems)
             document = Resolver(problems).data(changes, document)
@@ -85,6 +94,8 @@ def load_graph(
     source: str | os.PathLike[str], *, components: Components = (), overrides: Overrides = None
 ) -> Graph:
     """Read and check a graph file, given its path or the name of an installed graph."""
+    if not isinstance(source, str | os.PathLike):
+        raise FlowError(f"A graph is an sf.Graph, a path or an installed name, not {source!r:.60}.")
     problems = Problems()
     document = Resolver(problems).file(os.fspath(source))
     return _blank()._check(document, Catalogue(components), overrides, problems)

@@ -41,7 +41,7 @@ class _Orderer:
             phase.steps = self.sort(_Group(set(chain), [chain]))
             listed.update(chain)
         order = scope.document.order
-        chain = self.chain(scope, [entry for entry in order or () if entry != REST])
+        chain = self.chain(scope, order or ())
         listed.update(chain)
         group = _Group(set(chain), [chain])
         placed = {_child_name(scope, step) for step in listed}
@@ -64,7 +64,7 @@ class _Orderer:
     def chain(self, scope: Scope, entries: Iterable[str]) -> list[Step]:
         """The steps that a written order names."""
         chain: dict[Step, None] = {}
-        for entry in entries:
+        for entry in (entry for entry in entries if entry != REST):
             try:
                 steps = self.named(scope, entry)
                 if any(step in chain for step in steps):

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ..authoring.steps import is_kernel
 from .plan import Phase, Plan, Port, Step, Wire
 
 Data = dict[str, Any]
@@ -25,11 +24,10 @@ def outline(plan: Plan) -> Data:
         return {"port": wire.source.path, "delay": wire.delay, "held_from": held}
 
     def describe(step: Step, phase: Phase | None) -> Data:
-        component = step.node.component
         return {
             "step": str(step),
-            "type": type(component).__name__,
-            "kernel": is_kernel(component._steps[step.method]),
+            "type": type(step.node.component).__name__,
+            "kernel": step.is_kernel,
             "every": step.node.every,
             "reads": [
                 _port(port) | {"sources": [source(wire, phase) for wire in port.wires]}

@@ -3,69 +3,120 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ..authoring.steps import MAIN
 from ..authoring.types import symbols
 from ..errors import suggest
-from .document import REST, Document
-from .text import Problems, Text, place_of
+from .document import REST, Document, Edge
+from .text import Problems, Text, key_in, place_of
 
 
 def overlay(base: Document, changes: Document, problems: Problems) -> Document:
     """`base` with things added, removed, retuned, replaced and rewired."""
-    nodes = _merge(base.nodes, changes.nodes, "node", problems)
-    removed = {name for name, node in changes.nodes.items() if node is None}
-    for name, node in changes.nodes.items():
-        if node is not None and name in base.nodes and not node.keys() & {"type", "graph"}:
-            nodes[name] = _updated(base.nodes[name], node)
-        elif node is not None and "type" not in node and "graph" not in node:
-            nodes[name] = {"type": None}
-            problems.add(name, name, _typeless(name, node, base))
-
-    def survives(path: str | None) -> bool:
-        name, dot, _ = (path or "").partition(".")
-        return name not in removed if dot else changes.inputs.get(name, "kept") is not None
-
-    def without_removed(order: list[str]) -> list[str]:
-        return [entry for entry in order if entry.partition(".")[0] not in removed]
-
-    fed = {edge.target for edge in base.edges}
-    for edge in changes.edges:
-        if edge.source is None and edge.target not in fed:
-            problems.add(edge.target, edge.target, f"No edge feeds it. {suggest(edge.target, fed)}")
-    rewired = {edge.target for edge in changes.edges}
-    kept = [e for e in base.edges if e.target not in rewired and survives(e.source)]
-    edges = [e for e in kept if survives(e.target)] + [
-        e for e in changes.edges if e.source is not None
-    ]
-
-    order = changes.order
-    if order is None and base.order is not None:
-        order = without_removed(base.order)
-        if REST not in order and nodes.keys() - base.nodes.keys():
-            order.append(REST)
-
-    phases = {
-        name: phase | {"order": without_removed(phase.get("order", []))}
-        for name, phase in base.phases.items()
-        if name in changes.phases or survives(str(phase.get("while")))
-    }
-    phases = {n: phase for n, phase in phases.items() if phase["order"] or n in changes.phases}
-    for name, phase in changes.phases.items():
-        if phase is not None and name not in base.phases and "while" not in phase and base.phases:
-            problems.add(name, name, f"There is no such phase. {suggest(name, base.phases)}")
-    edited = {n: p and _updated(phases.get(n, {}), p) for n, p in changes.phases.items() if p != {}}
-    phases = _merge(phases, edited, "phase", problems)
-    for name, phase in phases.items():
-        phases[name] = _skip_dropped(phase, base.phases, phases)
-
-    return Document(
+    layer = _Layer(base, changes, problems)
+    merged = Document(
         params=_merge(base.params, changes.params, "param", problems),
         inputs=_merge(base.inputs, changes.inputs, "input", problems),
-        nodes=nodes,
-        edges=edges,
-        order=order,
-        phases=phases,
-        outputs=_merge(base.outputs, changes.outputs, "output", problems),
+        nodes=layer.nodes(),
+        edges=layer.edges(),
+        order=layer.order(),
+        phases=layer.phases(),
+        outputs=layer.outputs(),
     )
+    _check_stranded(base, merged, problems)
+    return merged
+
+
+class _Layer:
+    def __init__(self, base: Document, changes: Document, problems: Problems) -> None:
+        self.base, self.changes, self.problems = base, changes, problems
+        self.removed = {name for name, node in changes.nodes.items() if node is None}
+
+    def survives(self, port: object) -> bool:
+        name, dot, _ = str(port).partition(".")
+        return name not in self.removed if dot else self.changes.inputs.get(name, "") is not None
+
+    def remaining(self, order: list[str]) -> list[str]:
+        return [entry for entry in order if entry.partition(".")[0] not in self.removed]
+
+    def nodes(self) -> dict[str, Any]:
+        nodes = _merge(self.base.nodes, self.changes.nodes, "node", self.problems)
+        for name, node in self.changes.nodes.items():
+            if node is None or node.keys() & {"type", "graph"}:
+                continue
+            if name in self.base.nodes:
+                nodes[name] = _updated(self.base.nodes[name], node)
+            else:
+                nodes[name] = {"type": None}
+                self.problems.add(name, name, _typeless(name, node, self.base))
+        return nodes
+
+    def edges(self) -> list[Edge]:
+        fed = {edge.target for edge in self.base.edges}
+        for target in (edge.target for edge in self.changes.edges if edge.source is None):
+            if target not in fed:
+                self.problems.add(target, target, f"No edge feeds it. {suggest(target, fed)}")
+        rewired = {edge.target for edge in self.changes.edges}
+        kept = [
+            edge
+            for edge in self.base.edges
+            if edge.target not in rewired and all(map(self.survives, (edge.source, edge.target)))
+        ]
+        return kept + [edge for edge in self.changes.edges if edge.source is not None]
+
+    def order(self) -> list[str] | None:
+        if self.changes.order is not None or self.base.order is None:
+            return self.changes.order
+        order = self.remaining(self.base.order)
+        added = self.changes.nodes.keys() - self.base.nodes.keys()
+        return [*order, REST] if added and REST not in order else order
+
+    def phases(self) -> dict[str, Any]:
+        before, kept, edited = self.base.phases, {}, {}
+        for name, phase in before.items():
+            order = self.remaining(phase.get("order", []))
+            if name in self.changes.phases or (order and self.survives(phase.get("while"))):
+                kept[name] = phase | {"order": order}
+        for name, phase in self.changes.phases.items():
+            if phase is not None and before and name not in before and "while" not in phase:
+                self.problems.add(name, name, f"There is no such phase. {suggest(name, before)}")
+            else:
+                edited[name] = None if phase is None else _updated(kept.get(name, {}), phase)
+        phases = _merge(kept, edited, "phase", self.problems)
+        return {name: _skip_dropped(phase, before, phases) for name, phase in phases.items()}
+
+    def outputs(self) -> dict[str, Any]:
+        outputs = _merge(self.base.outputs, self.changes.outputs, "output", self.problems)
+        for name, port in self.base.outputs.items():
+            if name not in self.changes.outputs and not self.survives(port):
+                at = key_in(self.changes.nodes | self.changes.inputs, port.partition(".")[0])
+                message = f"An empty entry removes it, but the output '{name}' is {port}. "
+                self.problems.add(at, at, message + "Give that another port, or null.")
+                del outputs[name]
+        return outputs
+
+
+def _check_stranded(base: Document, merged: Document, problems: Problems) -> None:
+    """A node that ran only in a phase must not start to run on every tick when that phase goes."""
+
+    def listed(document: Document) -> list[str]:
+        phases = (phase.get("order", []) for phase in document.phases.values())
+        return [entry for order in (document.order or [], *phases) for entry in order]
+
+    def is_node(document: Document, path: str) -> bool:
+        name, _, rest = path.partition(".")
+        inner = document.nodes.get(name, {}).get("graph")
+        return name in document.nodes and (
+            rest in ("", MAIN) or bool(inner and is_node(inner, rest))
+        )
+
+    if merged.order is None or REST in merged.order:
+        still = {*listed(merged), *(base.order or ())}
+        for entry in listed(base):
+            if entry not in still and is_node(merged, entry):
+                message = (
+                    "It ran only in a phase that has lost it. Remove it, or put it in an order."
+                )
+                problems.add(entry, entry, message)
 
 
 def as_overlay(base: Document, settings: Mapping[str, Any], problems: Problems) -> dict[str, Any]:
@@ -95,7 +146,9 @@ def check_new_params(base: Document, merged: Document, problems: Problems) -> No
             problems.add(name, name, f"Nothing uses this param. {suggest(name, base.params)}")
 
 
-def _merge(base: dict[str, Any], changes: dict[str, Any], kind: str, problems: Problems) -> Any:
+def _merge(
+    base: dict[str, Any], changes: dict[str, Any], kind: str, problems: Problems
+) -> dict[str, Any]:
     for name, value in changes.items():
         if value is None and name not in base:
             hint = suggest(name, base) if base else "Give it a value."

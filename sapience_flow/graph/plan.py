@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..authoring.component import Component
 from ..authoring.members import Input, Member, Output
 from ..authoring.sizes import Sizes
-from ..authoring.steps import MAIN, mentions
+from ..authoring.steps import ANYTHING, MAIN, is_kernel, mentions
 from ..authoring.types import PortType
 from ..memo import memoised
 
@@ -74,6 +74,10 @@ class Step(NamedTuple):
         return self.node.path if self == self.node.main else f"{self.node.path}.{self.method}"
 
     @property
+    def is_kernel(self) -> bool:
+        return is_kernel(self.node.component._steps[self.method])
+
+    @property
     def members(self) -> tuple[str, ...]:
         """The ports and state that it uses. Those that no step mentions count as the main one's."""
         return _members_by_step(type(self.node.component), self.node.main.method)[self.method]
@@ -129,4 +133,7 @@ class Plan:
 def _members_by_step(component: type[Component], main: str) -> dict[str, tuple[str, ...]]:
     used = {method: mentions(component, method) for method in component._steps}
     used[main] |= component._members.keys() - set().union(*used.values())
-    return {step: tuple(n for n in component._members if n in used[step]) for step in used}
+    return {
+        step: tuple(name for name in component._members if name in names or ANYTHING in names)
+        for step, names in used.items()
+    }

@@ -20,16 +20,22 @@ from . import machine
 from .cache import announce, path_for
 from .slots import Slot, offsets
 from .translation import Translation
-from .vocabulary import BUILTINS, CASTS, UFUNCS
+from .vocabulary import BUILTINS, CASTS, UFUNCS, call
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
 _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
 
+_MACHINE_WORDS = ("float_bits", "bits_float", "view", "index", "whole", "entry_of")
+
+_WHOLE_ARRAYS = "A kernel cannot compute on whole arrays. Write a loop over their entries."
 _CAUSES = {
     "<intrinsic index>": "An index must be a whole number. Convert it with int().",
+    "<intrinsic whole>": "A loop's bound must be a whole number. Use // or int().",
+    "<intrinsic entry_of>": "An entry takes one number, and a float only if its dtype is a float.",
     "setitem(readonly": "It writes to an input, and inputs are read-only.",
-    "_allocate": "A kernel cannot compute on whole arrays. Write a loop over their entries.",
+    "_allocate": _WHOLE_ARRAYS,
+    "NRT required": _WHOLE_ARRAYS,
 }
 
 _compiled: dict[str, Any] = {}
@@ -92,33 +98,55 @@ def _link(kernel: Translation, name: str, scope: dict[str, Any]) -> None:
     """Define the kernel's functions, and every name that they use."""
     scope |= {f"sf_{word}": getattr(np, word) for word in (*UFUNCS, *CASTS, "bool")}
     scope |= {f"sf_{word}": getattr(builtins, word) for word in BUILTINS}
-    scope |= {f"sf_{w}": getattr(machine, w) for w in ("float_bits", "bits_float", "view", "index")}
+    scope |= {f"sf_{word}": getattr(machine, word) for word in _MACHINE_WORDS}
     scope["sf_real"] = getattr(np, kernel.real)
     for slot in kernel.entry.slots:
         dtype = numba.from_dtype(np.dtype(slot.dtype))
         scope[f"type_of_{slot.name}"] = numba.types.Array(dtype, slot.ndim, "C", not slot.writable)
     for function in kernel.functions.values():
-        tree = ast.fix_missing_locations(_Unsigned().visit(copy.deepcopy(function.tree)))
+        tree = ast.fix_missing_locations(_ForNumba().visit(copy.deepcopy(function.tree)))
         exec(compile(ast.Module([tree], []), function.file, "exec"), scope)
         # Linker symbols come from this name, and must differ between kernels cached apart.
         scope[tree.name].__qualname__ = f"{tree.name}_{name}"
         scope[tree.name] = numba.njit(**_OPTIONS, **_INNER)(scope[tree.name])
 
 
-class _Unsigned(ast.NodeTransformer):
-    """Make indices unsigned, which spares each access numba's test for a negative one."""
+class _ForNumba(ast.NodeTransformer):
+    """Hold numba to what the GPU allows: single entries, and no float cut to an integer."""
+
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        node.value = _stored(node.targets[0], node.value)
+        return self.generic_visit(node)
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        if isinstance(node.target, ast.Name):  # In place, an alias of an array would compile.
+            value = ast.BinOp(ast.Name(node.target.id, ast.Load()), node.op, node.value)
+            return self.visit_Assign(ast.copy_location(ast.Assign([node.target], value), node))
+        node.value = _stored(node.target, node.value)
+        return self.generic_visit(node)
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        """Unsigned indices spare each access numba's test for a negative one."""
+
         def unsigned(index: ast.expr) -> ast.expr:
             if isinstance(index, ast.Tuple):
                 return ast.Tuple([*map(unsigned, index.elts)], ast.Load())
             if isinstance(index, ast.Constant):
                 return index
-            return ast.Call(ast.Name("sf_index", ast.Load()), [index], [])
+            return call("sf_index", index)
 
         self.generic_visit(node)
         node.slice = unsigned(node.slice)
         return node
+
+
+def _stored(target: ast.expr, value: ast.expr) -> ast.expr:
+    match target, value:
+        case ast.Subscript(array), _:
+            return call("sf_entry_of", copy.deepcopy(array), value)
+        case ast.Tuple(targets), ast.Tuple(values) if len(targets) == len(values):
+            return ast.Tuple([*map(_stored, targets, values)], ast.Load())
+    return value
 
 
 class _BeforeFirstPass(event.Listener):  # type: ignore[misc]

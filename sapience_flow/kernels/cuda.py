@@ -118,6 +118,7 @@ def _vocabulary(real: str) -> dict[str, Any]:
         **{f"sf_{word}": getattr(np, word) for word in (*CASTS, "bool")},
         **{f"sf_{word}": getattr(builtins, word) for word in BUILTINS},
         **{name: across_lanes(name) for name in ("sf_total", "sf_smallest", "sf_largest")},
+        "sf_whole": np.int64,
         "sf_real": getattr(np, real),
         "sf_sync": _Inline(lambda: Data("__syncwarp()", _cuda_types.void)),
         "sf_first_lane": _Inline(lambda: Data("(threadIdx.x == 0)", _cuda_types.bool_)),

@@ -75,11 +75,22 @@ def view(_: Any, frame: Any, at: Any, of_type: Any) -> Any:
 @intrinsic
 def index(_: Any, position: Any) -> Any:
     """A whole number as an unsigned index. Anything else does not compile."""
+    return (types.uint64(position), _convert) if isinstance(position, types.Integer) else None
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return context.cast(builder, values[0], position, types.uint64)
 
-    return (types.uint64(position), emit) if isinstance(position, types.Integer) else None
+@intrinsic
+def whole(_: Any, bound: Any) -> Any:
+    """A whole number as a loop's bound. Anything else does not compile."""
+    return (types.int64(bound), _convert) if isinstance(bound, types.Integer) else None
+
+
+@intrinsic
+def entry_of(_: Any, array: Any, value: Any) -> Any:
+    """A value for one entry of an array. It does not compile unless the array can hold it."""
+    if not isinstance(array, types.Array) or not isinstance(value, types.Number | types.Boolean):
+        return None
+    cut_short = isinstance(value, types.Float) and not isinstance(array.dtype, types.Float)
+    return None if cut_short else (value(array, value), _convert)
 
 
 @intrinsic
@@ -94,3 +105,7 @@ def bits_float(_: Any, bits: Any) -> Any:
 
 def _reinterpret(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.bitcast(values[0], context.get_value_type(signature.return_type))
+
+
+def _convert(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return context.cast(builder, values[-1], signature.args[-1], signature.return_type)

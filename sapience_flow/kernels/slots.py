@@ -4,7 +4,8 @@ import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, get_type_hints
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ..authoring.component import Component
 from ..authoring.members import Input, Member, State
 from ..authoring.parameters import declared_parameters
 from ..authoring.types import Array
-from ..errors import blaming
+from ..errors import FlowError, blaming
 
 SIZE = 2
 """The `part` of a slot that holds a named size. Parts 0 and 1 are a member's own arrays."""
@@ -63,10 +64,22 @@ def slots_of(component: type[Component], name: str) -> tuple[Slot, ...]:
     elif isinstance(attribute, property | cached_property):
         getter = attribute.fget if isinstance(attribute, property) else attribute.func
         hint = get_type_hints(getter).get("return")
-    for kind, dtype in ((bool, "bool"), (int, "int64"), (float, "float64")):
-        if inspect.isclass(hint) and issubclass(hint, kind):
+    kinds = _kinds(hint) - {NoneType}
+    for dtype, holds in (("bool", (bool,)), ("int64", (int,)), ("float64", (int, float))):
+        if kinds and all(inspect.isclass(kind) and issubclass(kind, holds) for kind in kinds):
             return (Slot(name, 0, dtype, constant=True),)
     return ()
+
+
+def _kinds(hint: Any) -> set[Any]:
+    """The types that a value with this annotation can have."""
+    if get_origin(hint) is Literal:
+        return {type(value) for value in get_args(hint)}
+    return (
+        set().union(*map(_kinds, get_args(hint)))
+        if get_origin(hint) in (Union, UnionType)
+        else {hint}
+    )
 
 
 def offsets(slots: Sequence[Slot]) -> list[tuple[Slot, int]]:
@@ -82,7 +95,9 @@ def frames(
     stride: list[int] = []
     for slot in slots:
         if slot.constant:
-            with blaming(f"{type(constants).__name__}.{slot.member}"):
+            with blaming(
+                f"{type(constants).__name__}.{slot.member}, which is read before any tick"
+            ):
                 first.append(_as_word(slot, constants))
             stride.append(0)
             continue
@@ -95,6 +110,8 @@ def frames(
 
 def _as_word(slot: Slot, owner: Component) -> np.int64:
     value = owner.sizes[slot.member] if slot.part == SIZE else getattr(owner, slot.member)
+    if not isinstance(value, int | float | np.number | np.bool_):
+        raise FlowError(f"a kernel needs it to be a number, not {value!r}.")
     return np.float64(value).view(np.int64) if slot.dtype == "float64" else np.int64(value)
 
 

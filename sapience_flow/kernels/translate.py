@@ -5,19 +5,15 @@ import inspect
 import math
 from collections.abc import Callable, Iterable
 from types import FunctionType
-from typing import Any, NoReturn
-
-import numpy as np
+from typing import Any
 
 from ..authoring import intrinsics
 from ..authoring.component import Component
 from ..authoring.steps import is_kernel
-from ..authoring.types import Sparse
-from ..errors import FlowError, suggest
 from . import streams
 from .lanes import share_among_lanes
-from .slots import SIZE, STREAM, Slot, slots_of
-from .source import MISSING, parse
+from .references import References
+from .slots import STREAM, slots_of
 from .translation import Function, Translation
 from .vocabulary import ACROSS_LANES, CASTS, DRAWS, VOCABULARY, builtin, call
 
@@ -48,26 +44,14 @@ def translate_all(components: Iterable[type[Component]], *, parallel: bool) -> l
     return [translate(component, name, parallel=parallel) for component, name in steps]
 
 
-def _dotted(node: ast.expr) -> tuple[str, ...]:
-    """`a.b.c` as its names; nothing for any other expression."""
-    if isinstance(node, ast.Attribute) and (owner := _dotted(node.value)):
-        return (*owner, node.attr)
-    return (node.id,) if isinstance(node, ast.Name) else ()
-
-
-class _Translator(ast.NodeTransformer):
+class _Translator(References):
     """Translates one function. It is `shared` if all lanes run it together."""
 
     def __init__(
         self, result: Translation, source: FunctionType, shared: bool, callers: tuple[object, ...]
     ) -> None:
-        self.result, self.source, self.shared, self.callers = result, source, shared, callers
-        self.tree = parse(source)
-        self.arguments = [argument.arg for argument in self.tree.args.args]
-        self.is_method = self.arguments[:1] == ["self"]
-        self.named_members = [] if callers or self.is_method else self.arguments
-        self.locals = {*source.__code__.co_varnames} - {"self", *self.named_members}
-        self.slots: set[Slot] = set()
+        super().__init__(result, source, is_step=not callers)
+        self.shared, self.callers = shared, callers
         self.loops: list[ast.For | ast.While] = []
         self.lane_loops: list[ast.For] = []
         self.per_lane: set[str] = set()
@@ -86,7 +70,7 @@ class _Translator(ast.NodeTransformer):
         statements = tree.body[1:] if ast.get_docstring(tree) else tree.body
         body = [self.visit(statement) for statement in statements] or [ast.Pass()]
         if self.draws and self.callers:
-            own.append("sf_stream")
+            own.append("sf_stream0")
         elif self.draws:
             body = self.open_stream() + body
         slots = sorted(self.slots)
@@ -106,14 +90,10 @@ class _Translator(ast.NodeTransformer):
         self.slots.add(slot)
         branch = self.helper(streams.branch, shared=False).tree.name
         opening = ast.parse(
-            f"sf_stream = {branch}({slot.name}[0], sf_int64({slot.name}[1]))\n"
+            f"sf_stream0 = {branch}({slot.name}[0], sf_int64({slot.name}[1]))\n"
             f"{slot.name}[1] += sf_uint64(1)"
         )
         return ast.increment_lineno(opening, self.tree.lineno - 1).body
-
-    def refuse(self, node: ast.AST, message: str) -> NoReturn:
-        line = getattr(node, "lineno", self.tree.lineno)
-        raise FlowError(f"{self.source.__code__.co_filename}:{line}: {message}")
 
     def visit(self, node: ast.AST) -> Any:
         if isinstance(node, ast.For | ast.While) and node.orelse:
@@ -123,94 +103,20 @@ class _Translator(ast.NodeTransformer):
             self.refuse(node, f"A kernel cannot use {what}. Write loops over single numbers.")
         return ast.copy_location(super().visit(node), node)
 
-    def visit_Constant(self, node: ast.Constant) -> ast.expr:
-        return self.literal(node, node.value)
-
-    def literal(self, node: ast.expr, value: object) -> ast.expr:
-        value = value.item() if isinstance(value, np.generic) else value
-        if value is None or isinstance(value, int):
-            return ast.Constant(value if value is None or isinstance(value, bool) else int(value))
-        if not isinstance(value, float):
-            self.refuse(node, f"A constant must be a number, unlike `{ast.unparse(node)}`.")
-        return call("sf_real", ast.Constant(value))
-
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        if node.id not in self.locals:
-            return self.reference(node)
         if isinstance(node.ctx, ast.Store):
             (self.per_lane.add if self.lane_loops else self.per_lane.discard)(node.id)
         elif node.id in self.per_lane and not self.lane_loops:
             message = f"Each lane has its own '{node.id}'. Combine them with sf.total or its kin."
             self.refuse(node, message)
-        return node
-
-    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
-        if node.attr == "shape":
-            return ast.Attribute(self.visit(node.value), "shape", node.ctx)
-        return self.reference(node)
+        return super().visit_Name(node)
 
     def reference(self, node: ast.Name | ast.Attribute) -> ast.expr:
-        """A port, state, parameter or constant."""
-        path = self.member_path(node)
-        if not path:
-            return self.literal(node, self.outside(node))
-        component, name, storing = self.result.component, path[0], isinstance(node.ctx, ast.Store)
-        slots = slots_of(component, name)
-        if not slots:
-            if not hasattr(component, name):
-                known = [*component._members, *(n for n in dir(component) if n[0] != "_")]
-                self.refuse(node, f"There is no self.{name}. {suggest(name, known)}")
-            return self.literal(node, self.result.look_up(component, path))
-        choices: list[tuple[str, ...]]
-        choices = [(half,) for half in Sparse._fields] if len(slots) == 2 else [()]
-        if path[1:] not in choices:
-            forms = " or ".join(".".join(("self", name, *choice)) for choice in choices)
-            self.refuse(node, f"A kernel cannot use `{ast.unparse(node)}`. Use {forms}.")
-        slot = slots[choices.index(path[1:])]
-        if storing and not slot.writable:
-            self.refuse(node, f"'{name}' is read-only. Write to an output or to state.")
-        if storing and slot.rank:
-            self.refuse(node, f"A kernel writes '{name}' one entry at a time, in a loop.")
-        if storing and self.lane_loops:
-            self.refuse(node, f"Lanes would race to write '{name}'. Use a local and sf.total.")
-        self.slots.add(slot)
-        argument = ast.Name(slot.name, ast.Load())
-        if slot.constant or slot.rank:
-            return argument
-        return ast.Subscript(argument, ast.Constant(0), node.ctx)
-
-    def member_path(self, node: ast.expr) -> tuple[str, ...]:
-        """What follows `self.`, if the expression names something of the component's."""
-        path = _dotted(node)
-        if path and path[0] in self.named_members:
-            return path
-        return path[1:] if self.is_method and path[:1] == ("self",) else ()
-
-    def outside(self, node: ast.expr) -> object:
-        path = _dotted(node)
-        outer = path and path[0] not in self.locals
-        value = self.result.look_up(self.source, path) if outer else MISSING
-        if value is MISSING:
-            self.refuse(node, f"A kernel cannot use `{ast.unparse(node)}`: it is not known here.")
-        return value
-
-    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
-        if self.member_path(node.value) == ("sizes",):
-            name, sizes = getattr(node.slice, "value", None), self.result.component._size_names
-            if name not in sizes:
-                self.refuse(
-                    node, f"There is no size {ast.unparse(node.slice)}. {suggest(name, sizes)}"
-                )
-            self.slots.add(slot := Slot(str(name), SIZE, "int64", constant=True))
-            return ast.Name(slot.name, ast.Load())
-        for index in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
-            if isinstance(index, ast.UnaryOp) and isinstance(index.op, ast.USub):
-                self.refuse(node, "A kernel cannot count from the end. Use len(...) - 1.")
-        self.generic_visit(node)
-        read_only = {slot.name: slot.member for slot in self.slots if not slot.writable}
-        if isinstance(node.ctx, ast.Store) and (name := read_only.get(ast.unparse(node.value))):
-            self.refuse(node, f"'{name}' is read-only. Write to an output or to state.")
-        return node
+        resolved = super().reference(node)
+        if isinstance(node.ctx, ast.Store) and self.lane_loops:
+            message = f"Lanes would race to write {ast.unparse(node)}. Use a local and sf.total."
+            self.refuse(node, message)
+        return resolved
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         if len(node.targets) > 1:
@@ -257,9 +163,13 @@ class _Translator(ast.NodeTransformer):
         self.loops.append(node)
         self.lane_loops = [*outer, node] if counter is intrinsics.lanes else outer
         self.visit(node.target)
+        draws, stream = self.draws, ast.Name(f"sf_stream{len(self.loops)}", ast.Store())
         node.body = [self.visit(statement) for statement in node.body]
         self.lane_loops = outer
         self.loops.pop()
+        if self.draws > draws:
+            turn = self.branch(self.stream_at(node), ast.Name(node.target.id, ast.Load()))
+            node.body.insert(0, ast.Assign([stream], turn))
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
@@ -289,9 +199,8 @@ class _Translator(ast.NodeTransformer):
             draw = self.helper(DRAWS[target], shared=False)
             return call(draw.tree.name, self.stream_at(node), *arguments)
         callee = self.helper(target, shared=shared)
-        self.slots.update(callee.slots)
         arguments += [self.stream_at(node)] if callee.draws else []
-        arguments += [ast.Name(slot.name, ast.Load()) for slot in callee.slots]
+        arguments += map(self.take, callee.slots)
         if len(arguments) != len(callee.tree.args.args):
             self.refuse(node, f"`{ast.unparse(node.func)}` takes another number of arguments.")
         return call(callee.tree.name, *arguments)
@@ -302,13 +211,14 @@ class _Translator(ast.NodeTransformer):
         callers = (*self.callers, self.source)
         return known or _Translator(self.result, source, shared, callers).run()
 
-    def stream_at(self, node: ast.Call) -> ast.expr:
-        """The stream of this call alone, on this turn of the loops around it."""
+    def stream_at(self, node: ast.AST) -> ast.expr:
+        """A stream for this place alone, below that of the present turn of the loop around it."""
+        if any(isinstance(loop, ast.While) for loop in self.loops):
+            self.refuse(node, "A kernel cannot draw in a while loop. Use for, with break.")
         self.draws += 1
-        branch = self.helper(streams.branch, shared=False).tree.name
-        stream = call(branch, ast.Name("sf_stream", ast.Load()), ast.Constant(self.draws))
-        for loop in self.loops:
-            if isinstance(loop, ast.While):
-                self.refuse(node, "A kernel cannot draw in a while loop. Use for, with break.")
-            stream = call(branch, stream, ast.Name(ast.unparse(loop.target), ast.Load()))
-        return stream
+        return self.branch(
+            ast.Name(f"sf_stream{len(self.loops)}", ast.Load()), ast.Constant(self.draws)
+        )
+
+    def branch(self, stream: ast.expr, index: ast.expr) -> ast.expr:
+        return call(self.helper(streams.branch, shared=False).tree.name, stream, index)

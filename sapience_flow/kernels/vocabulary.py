@@ -39,6 +39,6 @@ def builtin(word: str, arguments: list[ast.expr], shared: bool) -> ast.expr:
     if not shared and word == "sync":
         return ast.Constant(None)
     if word in ("range", "lanes"):
-        bounds = (call("sf_int64", argument) for argument in arguments)
+        bounds = (call("sf_whole", argument) for argument in arguments)
         return call("sf_lanes" if shared and word == "lanes" else "range", *bounds)
     return call(f"sf_{word}", *arguments)

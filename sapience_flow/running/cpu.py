@@ -15,9 +15,8 @@ from ..kernels.slots import address, frames
 from ..kernels.translate import translate, translate_all
 from ..memo import memoised
 from . import plumbing
+from .plain import Action, in_turn
 from .schedule import Kernel, Operation, Plain, While
-
-Action = Callable[[], None]
 
 
 class Cpu:
@@ -29,7 +28,7 @@ class Cpu:
         _compile_plumbing()
         by_agent = _Assembler(agents).actions(operations)
         actions = [action for agent in by_agent for action in agent]
-        return actions[0] if len(actions) == 1 else partial(_in_turn, actions)
+        return actions[0] if len(actions) == 1 else partial(in_turn, actions)
 
     def adopt(self, component: Component) -> None:
         pass
@@ -42,16 +41,10 @@ def _compile_plumbing() -> None:
         compile_kernel(kernel)
 
 
-def _in_turn(actions: Sequence[Action]) -> None:
-    for action in actions:
-        action()
-
-
 def _loop(gate: Action, flag: Array, body: Sequence[Action]) -> None:
     gate()
     while flag:
-        for action in body:
-            action()
+        in_turn(body)
         gate()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import compress
 from typing import Any
 
 import cupy
@@ -16,9 +17,8 @@ from ..kernels.slots import address, frames
 from ..kernels.translate import translate, translate_all
 from ..kernels.translation import Translation
 from . import plumbing
+from .plain import Action, in_turn
 from .schedule import Kernel, Operation, Plain
-
-Action = Callable[[], None]
 
 
 class Cuda:
@@ -54,13 +54,7 @@ class _DrawsOnDevice:
 
 def _bind(operations: list[Operation], agents: int, mask: Any) -> Action:
     """The operations, for the agents whose `mask` is set, or for all if there is none."""
-    actions = [_action(operation, agents, mask) for operation in operations]
-
-    def run() -> None:
-        for action in actions:
-            action()
-
-    return run
+    return partial(in_turn, [_action(operation, agents, mask) for operation in operations])
 
 
 def _action(operation: Operation, agents: int, mask: Any) -> Action:
@@ -83,8 +77,7 @@ def _action(operation: Operation, agents: int, mask: Any) -> Action:
 
 
 def _call_each(steps: list[Action], mask: Any) -> None:
-    for agent in range(len(steps)) if mask is None else np.flatnonzero(mask.get()):
-        steps[agent]()
+    in_turn(steps if mask is None else compress(steps, mask.get()))
 
 
 def _launch(kernel: Kernel, agents: int, mask: Any) -> Action:

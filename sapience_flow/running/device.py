@@ -1,13 +1,12 @@
 """What a device must do for a flow, and the choice between the two that there are."""
 
-from collections.abc import Callable
 from typing import Any, Protocol
 
 from ..authoring.component import Component
-from ..authoring.steps import is_kernel
 from ..authoring.types import Array
 from ..errors import FlowError, suggest
 from ..graph.plan import Plan
+from .plain import Action
 from .schedule import Operation
 
 DEVICES = ("auto", "cpu", "cuda")
@@ -19,7 +18,7 @@ class Device(Protocol):
     name: str
     xp: Any
 
-    def program(self, operations: list[Operation], agents: int) -> Callable[[], None]:
+    def program(self, operations: list[Operation], agents: int) -> Action:
         """A function that runs the operations for every agent."""
 
     def download(self, array: Any) -> Array:
@@ -46,7 +45,7 @@ def choose_device(name: str, plan: Plan, agents: int) -> Device:
 
 
 def is_all_kernels(plan: Plan) -> bool:
-    return all(is_kernel(step.node.component._steps[step.method]) for step in plan.steps)
+    return all(step.is_kernel for step in plan.steps)
 
 
 def gpu_obstacle() -> str | None:

@@ -5,6 +5,7 @@ import traceback
 from ..authoring.assignment import on_host
 from ..authoring.values import first_non_finite
 from ..errors import describe
+from .plain import StepError
 from .schedule import Schedule
 
 
@@ -15,6 +16,9 @@ def trace_exception(schedule: Schedule, error: Exception) -> str:
         for node, instances in schedule.components.items()
         for agent, component in enumerate(instances)
     }
+    if isinstance(error, StepError):
+        node, agent = owners[id(error.component)]
+        return f"{node.path} failed{_when(schedule, agent)}: {error}"
     for frame, line in traceback.walk_tb(error.__traceback__):
         if owner := owners.get(id(frame.f_locals.get("self"))):
             (node, agent), code = owner, frame.f_code
@@ -26,12 +30,13 @@ def trace_exception(schedule: Schedule, error: Exception) -> str:
 def trace_non_finite(schedule: Schedule) -> str:
     """The first port, in the order of the tick just ended, that holds a NaN or an infinity."""
     plan, agent = schedule.plan, schedule.fault.tobytes().index(1)
-    written = (port for step in plan.steps for port in plan.writes(step))
-    for port in (*written, *plan.outputs.values()):
-        array = on_host(schedule.storage(port)[-1][agent, ...])
+    delayed = ((w.source, schedule.arriving(w), w.delay) for w in plan.wires if w.delay)
+    written = [*(port for step in plan.steps for port in plan.writes(step)), *plan.outputs.values()]
+    for port, parts, delay in (*delayed, *((port, schedule.storage(port), 0) for port in written)):
+        array = on_host(parts[-1][agent, ...])
         if (at := first_non_finite(array)) is not None:
-            break
-    return f"{port.path} became {array[at]}{_when(schedule, agent, ago=1)}."
+            return f"{port.path} became {array[at]}{_when(schedule, agent, ago=1 + delay)}."
+    raise AssertionError("The guard saw a value that no output holds.")
 
 
 def _when(schedule: Schedule, agent: int, ago: int = 0) -> str:

@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, NoReturn, Self
@@ -22,8 +22,12 @@ from .device import choose_device, is_all_kernels
 from .exchange import Exchange
 from .faults import trace_exception, trace_non_finite
 from .memory import Memory, Parts
+from .plain import Action
 from .player import Player
 from .schedule import Schedule
+
+_CLOSED = "This flow is closed."
+_RECOVERY = "Go on with what it has learned by flow.reset(episode=True), or anew by flow.reset()."
 
 
 class Flow:
@@ -33,6 +37,8 @@ class Flow:
     `seed + k`. `device` is "cpu", "cuda" or "auto".
     """
 
+    _halt: str
+    """Why it cannot tick, if it cannot."""
     _inputs: dict[str, Exchange]
     _player: Player | None
 
@@ -73,9 +79,9 @@ class Flow:
     def learning(self, value: bool) -> None:
         self._use(replace(self._schedule, frozen=not value))
 
-    def tick(self, /, **inputs: Any) -> dict[str, Array]:
+    def tick(self, /, *unnamed: NoReturn, **inputs: Any) -> dict[str, Array]:
         """Run one tick, and return a copy of each output."""
-        if self._halt or inputs.keys() != self._inputs.keys():
+        if unnamed or self._halt or inputs.keys() != self._inputs.keys():
             self._refuse(inputs)
         accepted = []
         try:
@@ -124,6 +130,8 @@ class Flow:
     @contextmanager
     def clamp(self, values: Mapping[str, Any]) -> Iterator[Self]:
         """Hold ports or state at these values, for the length of a `with` block."""
+        if not isinstance(values, Mapping):
+            raise FlowError('Say what to hold each port at, as in flow.clamp({"fast.y": 0}).')
         before, held = self._schedule.clamped, {}
         for path, value in values.items():
             port = self._port(path)
@@ -137,12 +145,15 @@ class Flow:
 
     def reset(self, *, episode: bool = False) -> None:
         """Start again as if just built or, with `episode`, keep what was learned."""
-        if episode:
-            self._memory.reset_episode()
-            self._apply_clamps()
-        else:
+        if not episode:
             self.close()
             self._start(self._schedule.frozen, self._schedule.clamped)
+            return
+        self._memory.reset_episode()
+        self._apply_clamps()
+        if self._halt not in ("", _CLOSED):
+            self._use(replace(self._schedule))  # A broken tick may have left a gate open.
+            self._halt = ""
 
     def copy(self) -> "Flow":
         """An independent flow with the same declared state and random streams, and no clamps."""
@@ -158,9 +169,15 @@ class Flow:
             twin.learning = False
         return twin
 
+    def __deepcopy__(self, _: object) -> "Flow":
+        return self.copy()
+
+    def __reduce__(self) -> NoReturn:
+        raise FlowError("A flow cannot be pickled. Use flow.copy(), or send its graph and seed.")
+
     def close(self) -> None:
         """Call each component's `close`."""
-        self._halt = "This flow is closed."
+        self._halt = _CLOSED
         self._closing.close()
 
     def __enter__(self) -> Self:
@@ -245,22 +262,22 @@ class Flow:
         for name in inputs.keys() - self._inputs.keys():
             raise FlowError(f"The graph has no input '{name}'. {suggest(name, self._inputs)}")
         missing = ", ".join(name for name in self._inputs if name not in inputs)
-        raise FlowError(f"Every input needs a value. Missing: {missing}.")
+        raise FlowError(f"Give every input, and by name. Missing: {missing or 'none'}.")
 
-    def _execute(self, program: Callable[[], None]) -> None:
+    def _execute(self, program: Action) -> None:
         try:
             program()
         except Exception as error:
             self._fail(trace_exception(self._schedule, error), error)
         except KeyboardInterrupt:
             if self.device != "cpu" or not is_all_kernels(self._plan):
-                self._halt = "This flow was interrupted in mid-tick. Call flow.reset() first."
+                self._halt = f"This flow was interrupted in mid-tick. {_RECOVERY}"
             raise
         if 1 in self._faults():
             self._fail(trace_non_finite(self._schedule))
 
     def _fail(self, message: str, cause: Exception | None = None) -> NoReturn:
-        self._halt = f"This flow has failed, and needs flow.reset(). {message}"
+        self._halt = f"This flow has failed: {message} {_RECOVERY}"
         raise FlowError(message) from cause
 
 

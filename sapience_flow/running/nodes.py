@@ -9,6 +9,7 @@ import numpy as np
 from ..authoring.assignment import Target
 from ..authoring.component import Component
 from ..authoring.members import Input
+from ..authoring.parameters import declared_parameters
 from ..authoring.types import Sparse
 from ..errors import blaming
 from ..graph.plan import Plan
@@ -22,7 +23,10 @@ def instantiate(plan: Plan, seed: int, agents: int) -> Components:
     }
     for node, instances in components.items():
         for agent, component in enumerate(instances):
-            vars(component)["_key"] = streams.key(seed + agent, node.path)
+            parameters = {n: getattr(component, n) for n in declared_parameters(type(component))}
+            vars(component).update(
+                copy.deepcopy(parameters), _key=streams.key(seed + agent, node.path)
+            )
     return components
 
 

@@ -11,6 +11,7 @@ from ..authoring.values import from_parts
 from ..graph.plan import Port
 from .device import Device
 from .memory import Parts
+from .plain import Action
 from .schedule import Schedule
 
 _TAPE_BYTES = 1 << 18
@@ -36,7 +37,7 @@ class Player:
         self.program = device.program([loop], schedule.memory.agents)
 
     def play(
-        self, ticks: int, inputs: Mapping[str, Parts], execute: Callable[[Callable[[], None]], None]
+        self, ticks: int, inputs: Mapping[str, Parts], execute: Callable[[Action], None]
     ) -> dict[str, Array]:
         """Run on inputs, and return outputs, whose axes are time, agent and the port's own."""
         results = {

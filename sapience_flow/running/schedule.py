@@ -1,17 +1,18 @@
 """A tick as a list of operations that any device can run."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from ..authoring.component import Component
 from ..authoring.members import Input
-from ..authoring.steps import is_kernel, mentions
 from ..graph.plan import Node, Phase, Plan, Port, Step, Wire
 from ..kernels.slots import STREAM
 from . import plumbing
 from .memory import Memory, Parts, is_joined
+from .plain import Action, check_sparse
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Kernel:
 class Plain:
     """Call a plain Python step, given bound to each agent's own component."""
 
-    steps: list[Callable[[], None]]
+    steps: list[Action]
 
 
 @dataclass
@@ -119,11 +120,10 @@ class Schedule:
     def step(self, step: Step) -> list[Operation]:
         """A step, after its joins, and with whatever it must not change put back afterwards."""
         node = step.node
-        ports = self.plan.ports_of(node)
         before = [op for port in self.plan.reads(step) for op in self.join(port)]
         after: list[Kernel] = []
-        freezes = self.frozen and not _heeds_learning(type(node.component))
-        for port in ports:
+        freezes = self.frozen and not node.component.freezes_itself
+        for port in self.plan.ports_of(node):
             parts = self.storage(port)
             if port in self.clamped and not isinstance(port.member, Input):
                 after += _copy(self.clamped[port], parts)
@@ -131,18 +131,24 @@ class Schedule:
                 kept = tuple(self.blank(dtype, *shape) for dtype, shape in port.type.parts)
                 before += _copy(parts, kept)
                 after += _copy(kept, parts)
-        call: Operation
-        if is_kernel(node.component._steps[step.method]):
+        operations = [*before, *self.call(step), *after]
+        if node.every == 1:
+            return operations
+        gate = {"time": self.memory.clock, "open": self.blank("bool")}
+        return [While(Kernel(plumbing.Metronome(period=node.every), "step", gate), operations)]
+
+    def call(self, step: Step) -> Iterator[Operation]:
+        node, instances = step.node, self.components[step.node]
+        ports = self.plan.ports_of(node)
+        if step.is_kernel:
             values: dict[str, Any] = {port.name: self.storage(port) for port in ports}
             values |= {"learning": self.memory.learning, STREAM: self.memory.stream(node)}
-            call = Kernel(node.component, step.method, values)
-        else:
-            call = Plain([getattr(component, step.method) for component in self.components[node]])
-        if node.every == 1:
-            return [*before, call, *after]
-        gate = {"time": self.memory.clock, "open": self.blank("bool")}
-        metronome = Kernel(plumbing.Metronome(period=node.every), "step", gate)
-        return [While(metronome, [*before, call, *after])]
+            yield Kernel(node.component, step.method, values)
+            return
+        yield Plain([getattr(component, step.method) for component in instances])
+        own = (port for port in ports if not isinstance(port.member, Input))
+        if sparse := [port.name for port in own if port.type.sparse and port.name in step.members]:
+            yield Plain([partial(check_sparse, component, sparse) for component in instances])
 
     def join(self, port: Port) -> Iterator[Kernel]:
         if not is_joined(port) or port in self.clamped:
@@ -166,10 +172,6 @@ class Schedule:
             ):
                 values = _as_rows(self.storage(port)[-1], 1)[:, 0]
                 yield Kernel(guard(), "step", {"values": values, "fault": self.fault})
-
-
-def _heeds_learning(component: type[Component]) -> bool:
-    return any("learning" in mentions(component, method) for method in component._steps)
 
 
 def _copy(source: Parts, target: Parts) -> Iterator[Kernel]:

@@ -113,3 +113,19 @@ def test_an_observation_that_does_not_fit_is_refused(space, value, message):
 def test_a_graph_that_does_not_fit_the_body_is_refused(graph, space, message):
     with pytest.raises(sf.FlowError, match=message):
         sf.Agent(graph, space, spaces.Discrete(2))
+
+
+def test_a_key_named_observation_does_not_hide_the_others():
+    space = spaces.Dict(observation=spaces.Box(-1, 1, (2,)), goal=spaces.Box(-1, 1, (3,)))
+    parts = sf.Graph(extends=ECHO, inputs={"goal": "float64[m]"})
+    assert sf.Agent(ECHO, space, space).flow["observation"].shape == (5,)
+    assert sf.Agent(parts, space, space["observation"]).flow["observation"].shape == (2,)
+
+
+@pytest.mark.parametrize("signal", [{"reward": np.nan}, {"terminated": np.array([0, 1])}])
+def test_a_signal_is_checked_even_if_the_graph_does_not_take_it(signal):
+    graph = sf.Graph(extends=ECHO, inputs={"observation": "uint8[n]"})
+    agent = sf.Agent(graph, spaces.Discrete(2), spaces.Discrete(2))
+    with pytest.raises(sf.FlowError, match=f"tick 0: {next(iter(signal))}"):
+        agent.step(1, **signal)
+    assert agent.step(1) == 1

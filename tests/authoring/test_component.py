@@ -100,7 +100,6 @@ def test_assigning_copies_into_an_output(value, expected):
         ("y", np.zeros(3, np.float32), "float32[2, 3]", r"expected shape \(2, 3\)"),
         ("y", np.ones(3, np.float32), "int32[3]", "expected int32, got float32"),
         ("y", 300, "uint8[3]", "300 does not fit in uint8"),
-        ("y", sf.Sparse(3, 1.0), "float32[1 of 3]", "an index lies outside"),
         ("y", None, "float32[3]", "expected real numbers"),
         ("x", 0, "float32[3]", "inputs are read-only"),
         ("yy", 0, "float32[3]", "not declared.*Did you mean 'y'"),
@@ -165,3 +164,72 @@ def test_every_setup_that_ran_is_closed_when_a_later_one_fails():
     assert closed == [False] * 3
     with pytest.raises(sf.FlowError, match="closed"):
         flow.tick()
+
+
+def poke(indices, values):
+    def action(self):
+        self.y.indices[:] = indices
+        self.y.values += values
+
+    return action
+
+
+@pytest.mark.parametrize(
+    ("action", "message"),
+    [
+        (poke([0, 2_000_000_000], [0, 1]), "an index lies outside"),
+        (poke([-1, 0], [1, 0]), "an index lies outside"),
+        (poke([1, 1], [1, 2]), "an index is used twice"),
+    ],
+)
+def test_sparse_indices_from_a_plain_step_are_checked_before_any_kernel_reads_them(action, message):
+    assert doing(poke([1, 1], [0, 2]), "float32[2 of 3]").tick(x=[0] * 3)["y"].tolist() == [0, 2, 0]
+    with pytest.raises(sf.FlowError, match=f"it failed at tick 0: in 'y', {message}"):
+        doing(action, "float32[2 of 3]").tick(x=[0] * 3)
+
+
+def returns(self):
+    return 2 * self.x
+
+
+def yields(self):
+    yield
+
+
+@pytest.mark.parametrize("step", [returns, yields])
+def test_a_step_that_returns_its_result_is_told_to_assign_it(step):
+    with pytest.raises(sf.FlowError, match=r"it failed at tick 0: .*Assign its result"):
+        alone(type("Eager", (Leaky,), {"step": step})(), x="float32[1]").tick(x=[0])
+
+
+def test_a_list_parameter_is_not_shared_between_agents_or_resets():
+    class Hoarder(sf.Component):
+        seen: list[int]
+        y = sf.Output("int64[]")
+
+        def step(self):
+            self.seen.append(0)
+            self.y = len(self.seen)
+
+    flow = sf.Flow(alone(Hoarder(seen=[])).graph, agents=2)
+    for _ in range(2):
+        assert flow.tick()["y"].tolist() == [1, 1]
+        flow.reset()
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda: sf.Output("float32[2]", initial=np.ones(2)),
+        lambda: sf.Output("int32[2]", initial=0.7),
+        lambda: sf.State("uint8[]", initial=-1),
+        lambda: sf.Input(np.float32),
+        lambda: Leaky(0.5),
+        lambda: type("Bad", (Leaky,), {"step": lambda self, x: None}),
+        lambda: type("Bad", (Leaky,), {"__annotations__": {"w": np.ndarray}})(w=[1]),
+        lambda: type("Bad", (Leaky,), {"__annotations__": {"w": "Unknown"}})(w=1),
+    ],
+)
+def test_a_faulty_declaration_is_a_flow_error(mistake):
+    with pytest.raises(sf.FlowError):
+        mistake()

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from sapience_flow.cli import main
+from sapience_flow.cli import execute
 
 import parts
 
 BODY = """
-import time
+import os, time
 from pathlib import Path
 import gymnasium
 
@@ -19,7 +19,8 @@ class Corridor(gymnasium.Env):
     observation_space = action_space = gymnasium.spaces.Discrete(2)
 
     def __init__(self, length=5, pause=0):
-        print("[bold]noise on stdout")
+        print("[bold]noise from Python")
+        os.write(1, b"noise from C")
         self.length, self.pause = length, pause
 
     def reset(self, *, seed=None, options=None):
@@ -34,31 +35,38 @@ class Corridor(gymnasium.Env):
     def close(self):
         Path("closed").touch()
 """
+SLICED = """
+import sapience_flow as sf, parts
+
+class Leaky(parts.Leaky):
+    @sf.kernel
+    def step(self):
+        self.y[:] = self.x
+"""
 
 
 @pytest.fixture
-def sapience(write, monkeypatch, capsys):
+def sapience(write, capsys):
     write("smooth.yaml", parts.SMOOTH)
     write("body.py", BODY)
     write("mine.py", "from parts import Leaky")
+    write("sliced.py", SLICED)
 
     def call(line):
-        monkeypatch.setattr(sys, "argv", ["sapience", *line.split()])
-        handler = signal.getsignal(signal.SIGTERM)
         with pytest.raises(SystemExit) as exit:
-            main()
-        signal.signal(signal.SIGTERM, handler)
+            execute(line.split())
         return exit.value.code, *capsys.readouterr()
 
     return call
 
 
-def test_run_keeps_stdout_for_its_result_and_closes_the_body(sapience):
-    code, out, err = sapience(
-        "run sapience_plus --body body.py:Corridor --body-arg length=4 --ticks 10 --json"
-    )
-    result = json.loads(out)
-    assert (code, result["returns"], result["ends"]) == (0, [4, 4], [4, 8])
+@pytest.mark.usefixtures("sapience")
+def test_run_keeps_stdout_for_its_result_and_closes_the_body():
+    line = "run sapience_plus --body body.py:Corridor --body-arg length=4 --ticks 10 --json"
+    command = [sys.executable, "-m", "sapience_flow", *line.split()]
+    process = subprocess.run(command, capture_output=True, text=True, check=True)
+    result, err = json.loads(process.stdout), process.stderr
+    assert (result["returns"], result["ends"]) == ([4, 4], [4, 8])
     assert "Device: cpu" in err
     assert "10 ticks  Mean return 4.0" in err
     assert Path("closed").exists()
@@ -75,7 +83,7 @@ def test_a_signal_closes_the_body(number):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        next(text for text in process.stderr if text.startswith("Running"))
+        next(text for text in process.stderr if "Running" in text)
         process.send_signal(number)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 128 + number
@@ -116,6 +124,7 @@ def test_list_has_the_installed_and_the_users_own(sapience):
         ("check smooth.yaml --components nothing.py", "There is no file 'nothing.py'"),
         ("check smooth.yaml --components body.py", "has no subclass of sf.Component"),
         ("check smooth.yaml --components smooth.yaml", "does not import"),
+        ("check smooth.yaml --components sliced.py", "sliced.py:6: A kernel cannot use"),
         ("check sapience_plus --set decider.discont=0.9", "--set: decider.discont: ActorCritic"),
         ("check sapience_plus --set decider.discount", "write it as name=value"),
         ("check sapience_plus --set decider.discount=high", "should be a valid number"),

@@ -155,3 +155,26 @@ def test_a_dollar_in_a_components_own_text_stays_text():
 
     graph = sf.Graph(nodes={"it": Labelled(label="$5")})
     assert parse(graph.to_yaml(), Labelled).plan.nodes["it"].component.label == "$5"
+
+
+@pytest.mark.parametrize("removal", [{"phases": {"sleep": None}}, {"nodes": {"a": None}}])
+def test_a_node_does_not_start_running_awake_when_its_phase_goes(removal):
+    base = sf.Graph(
+        inputs={"cost": "int64[]"},
+        nodes={"a": Sleeper(), "dream": Constant()},
+        edges=["cost -> a.cost"],
+        phases={"sleep": {"while": "a.tired", "order": ["dream"]}},
+    )
+    (message,) = problems(sf.Graph, extends=base, **removal)
+    assert message.startswith("dream: It ran only in a phase")
+    assert "dream" in summary(sf.Graph(extends=base, order=["dream", "..."], **removal))[0]
+
+
+def test_removing_an_outputs_node_is_blamed_on_the_line_that_removed_it(variant):
+    (message,) = problems(variant, "nodes:\n  slow:\n    # rate: 0.3")
+    assert message.startswith("graphs/v.yaml:4: slow: An empty entry removes it")
+
+
+def test_a_variant_of_a_sized_graph_keeps_the_sizes():
+    graph = sf.Graph(extends=parse(FILTERS).sized({"signal": (3,)}), params={"offset": 1})
+    assert sf.Flow(graph)["second.y"].shape == (3,)

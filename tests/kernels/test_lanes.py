@@ -21,9 +21,15 @@ def test_the_bundled_agent_wakes_and_sleeps_alike_on_three_lanes(turns):
     overrides = {
         "passes": 1,
         **{f"beliefs.{level}_kernels": 7 for level in ("leaf", "pair", "root")},
-        "beliefs.root_kept": 4, "beliefs.root_overlap": 2, "beliefs.activations": 2,
-        "archive.first_sleep": 8, "archive.batch_rows": 8, "archive.replay_steps": 3,
-        "archive.rows_per_kernel": 0, "archive.megabytes": 0.006, "handover.fade": 20,
+        "beliefs.root_kept": 4,
+        "beliefs.root_overlap": 2,
+        "beliefs.activations": 2,
+        "archive.first_sleep": 8,
+        "archive.batch_rows": 8,
+        "archive.replay_steps": 3,
+        "archive.rows_per_kernel": 0,
+        "archive.megabytes": 0.006,
+        "handover.fade": 20,
     }
     graph = sf.load_graph("sapience_plus", overrides=overrides)
     one, many = (sf.Agent(graph, spaces.Box(-9, 9, (2,)), spaces.Box(-1, 1, (4,))) for _ in "ab")

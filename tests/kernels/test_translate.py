@@ -1,5 +1,6 @@
 import inspect
 import math
+from typing import Literal
 
 import numpy as np
 import pytest
@@ -70,6 +71,51 @@ def test_float64_ports_get_float64_literals_and_parameters(device):
     assert alone(Precise(), device).tick()["y"].tolist() == [0.1, 1 / 3]
 
 
+def test_a_kernel_sees_the_given_value_of_any_numeric_parameter():
+    class Reads(sf.Component):
+        gain: float | None = 1.0
+        scale: int | float = 1
+        sign: Literal[-1, 1] = 1
+        y = sf.Output("float32[]")
+
+        @sf.kernel
+        def step(self):
+            self.y = self.gain * self.scale * self.sign
+
+    assert alone(Reads(gain=5, scale=0.5, sign=-1)).tick() == {"y": -2.5}
+    with pytest.raises(sf.FlowError, match=r"Reads\.gain.*a number, not None"):
+        alone(Reads(gain=None))
+
+
+def test_setup_cannot_change_a_constant_behind_a_kernels_back():
+    class Stale(sf.Component):
+        scale = 1.0
+        y = sf.Output("float32[]")
+
+        def setup(self):
+            self.scale = 2.0
+
+        @sf.kernel
+        def step(self):
+            self.y = self.scale
+
+    with pytest.raises(sf.FlowError, match="'scale' is not declared"):
+        alone(Stale())
+
+
+def test_nested_loops_that_share_a_name_draw_afresh():
+    class Nested(NoiseKernel):
+        @sf.kernel
+        def step(self):
+            k = 0
+            for _ in range(3):
+                for _ in range(1):
+                    self.y[k] = sf.random()
+                    k += 1
+
+    assert len(set(alone(Nested()).tick()["y"])) == 3
+
+
 class Draws(sf.Component):
     uniform = sf.Output("float32[2, 40, 5]")
     normal = sf.Output("float32[40]")
@@ -113,6 +159,12 @@ def test_a_plain_step_is_told_how_to_draw():
 
     with pytest.raises(sf.FlowError, match=r"Use self\.rng"):
         alone(Plain()).tick()
+
+
+class Base(Leaky):
+    span: tuple[float, float] = (0, 1)
+    sum = sf.State("float32[]")
+    count = sf.State("int32[]")
 
 
 def slices(self):
@@ -166,6 +218,24 @@ def leaves_lanes(self):
             break
 
 
+def cuts_a_float(self):
+    self.count += self.x[0]
+
+
+def halves_a_bound(self):
+    for _ in range(len(self.x) / 2):  # Here.
+        self.count += 1
+
+
+def adds_through_an_alias(self):
+    y = self.y
+    y += self.x
+
+
+def reads_a_tuple(self):
+    self.sum = self.span[0]
+
+
 def indexes_by_float(self):
     self.y[self.rate] = 1.0
 
@@ -193,15 +263,20 @@ def adds_arrays(self):
         (draws_in_while, "cannot draw in a while loop"),
         (forgets_total, "Each lane has its own 'mass'"),
         (leaves_lanes, "One lane cannot end"),
+        (cuts_a_float, "a float only if its dtype is a float"),
+        (halves_a_bound, "bound must be a whole number"),
+        (adds_through_an_alias, "whole arrays"),
+        (reads_a_tuple, "only if it is annotated as a number"),
         (indexes_by_float, "does not compile.*whole number"),
         (writes_input_by_alias, "does not compile.*read-only"),
         (adds_arrays, "does not compile.*whole arrays"),
     ],
 )
 def test_a_mistake_gets_a_short_message_at_its_line(step, message):
-    faulty = type("Faulty", (Leaky,), {"step": sf.kernel(step), "sum": sf.State("float32[]")})
+    faulty = type("Faulty", (Base,), {"step": sf.kernel(step)})
     lines, first = inspect.getsourcelines(step)
+    marked = next((i for i, line in enumerate(lines) if "# Here." in line), len(lines) - 1)
     with pytest.raises(sf.FlowError, match=message) as caught:
         alone(faulty(), x="float32[2]")
-    assert str(caught.value).startswith(f"{__file__}:{first + len(lines) - 1}: ")
+    assert str(caught.value).startswith(f"{__file__}:{first + marked}: ")
     assert len(str(caught.value)) < len(__file__) + 250

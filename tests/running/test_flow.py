@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -163,7 +165,7 @@ def test_a_nan_made_inside_is_traced_to_its_node_and_stops_the_flow(device):
     flow = sf.Flow(graph, device=device)
     with pytest.raises(sf.FlowError, match=r"fast\.y became nan at tick 7"):
         flow.run(signal=13 - ramp(20, 2))
-    with pytest.raises(sf.FlowError, match=r"needs flow\.reset"):
+    with pytest.raises(sf.FlowError, match=r"has failed.*flow\.reset"):
         flow.tick(signal=[1, 1])
     flow.reset()
     assert flow.tick(signal=[1, 1])["smooth"][0] == np.float32(0.01)
@@ -234,3 +236,32 @@ def test_an_exception_names_the_agent_and_its_own_tick():
     graph = alone(Picky(), x="float32[1]").graph
     with pytest.raises(sf.FlowError, match="failed for agent 1 at tick 7: AssertionError"):
         sf.Flow(graph, agents=3).run(x=ramp(10, 3)[..., None])
+
+
+def test_an_episode_reset_recovers_from_an_interruption_with_what_was_learned():
+    class Interrupted(Learner):
+        def step(self):
+            if self.x[0] < 0:
+                raise KeyboardInterrupt
+            super().step()
+
+    graph = alone(Interrupted(), x="float32[1]").graph
+    flow = sf.Flow(sf.Graph(extends=graph, nodes={"it": {"every": 2}}))
+    start = flow["it.weights"]
+    with pytest.raises(KeyboardInterrupt):
+        flow.run(x=[[1], [1], [-1]])
+    with pytest.raises(sf.FlowError, match="interrupted in mid-tick"):
+        flow.tick(x=[1])
+    flow.reset(episode=True)
+    flow.tick(x=[1])
+    assert_allclose(copy.deepcopy(flow)["it.weights"], start + 2)
+
+
+def test_a_nan_is_traced_back_over_a_delay():
+    class Once(Leaky):
+        def step(self):
+            self.y = np.nan if self.x[0] == 2 else 0
+
+    flow = sf.Flow(sf.Graph(extends=parse(SMOOTH), nodes={"fast": Once()}))
+    with pytest.raises(sf.FlowError, match=r"fast\.y became nan at tick 1"):
+        flow.run(signal=ramp(5, 2))
