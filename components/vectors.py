@@ -4,6 +4,9 @@ import numpy as np
 
 import sapience_flow as sf
 
+COUNT = (0, 2**62)
+"""The range of a counter, which no life can bring near to overflow."""
+
 
 def copy(source: sf.Array, target: sf.Array) -> None:
     for i in sf.lanes(len(source)):

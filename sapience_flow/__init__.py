@@ -1,7 +1,8 @@
 """Sapience Flow: a dataflow framework for brain-inspired agents that learn as they live."""
 
 from .agents.agent import Agent
-from .agents.run import Result, run
+from .agents.life import Result
+from .agents.run import run
 from .authoring.component import Component
 from .authoring.intrinsics import (
     float_bits,
@@ -14,7 +15,7 @@ from .authoring.intrinsics import (
     sync,
     total,
 )
-from .authoring.members import Input, Output, State
+from .authoring.members import Input, Output, State, Table
 from .authoring.parameters import Count, Fraction, NonNegative, Positive
 from .authoring.steps import kernel, step
 from .authoring.types import Array, Segment, Size, Sparse
@@ -41,6 +42,7 @@ __all__ = [
     "Size",
     "Sparse",
     "State",
+    "Table",
     "float_bits",
     "kernel",
     "lanes",

@@ -151,3 +151,30 @@ def differing_ports(one, other):
     """Where two flows differ by more than rounding. Ranks are the bits of floats, so they may."""
     paths = one.graph.plan.ports.keys() - {"beliefs.ranks"}
     return sorted(path for path in paths if not np.allclose(one[path], other[path], 1e-3, 1e-4))
+
+
+def places(data, path=()):
+    if isinstance(data, dict | list):
+        for key in data if isinstance(data, dict) else range(len(data)):
+            yield (*path, key)
+            yield from places(data[key], (*path, key))
+
+
+def at(data, path):
+    return at(data[path[0]], path[1:]) if path else data
+
+
+TINY_AGENT = {
+    "passes": 1,
+    **{f"beliefs.{level}_kernels": 7 for level in ("leaf", "pair", "root")},
+    "beliefs.root_kept": 4,
+    "beliefs.root_overlap": 2,
+    "beliefs.activations": 2,
+    "archive.first_sleep": 8,
+    "archive.batch_rows": 8,
+    "archive.replay_steps": 3,
+    "archive.rows_per_kernel": 0,
+    "archive.megabytes": 0.006,
+    "handover.fade": 20,
+}
+"""Overrides that make `sapience_plus` small enough to sleep in plain Python."""

@@ -4,7 +4,7 @@ from annotated_types import Ge
 
 import sapience_flow as sf
 
-from ..vectors import copy
+from ..vectors import COUNT, copy
 
 
 class DataArchive(sf.Component):
@@ -39,7 +39,7 @@ class DataArchive(sf.Component):
     rarity = sf.Input("float32[]", neutral=1)
 
     replay_beliefs = sf.Output("float32[replay_rows, kept of kernels]")
-    replay_choices = sf.Output("int32[replay_rows, groups]")
+    replay_choices = sf.Output("int32[replay_rows, groups]", within=(0, "options - 1"))
     replay_rewards = sf.Output("float32[replay_rows]")
     replay_terminal = sf.Output("bool[replay_rows]")
     replay_follows = sf.Output("bool[replay_rows]")
@@ -49,13 +49,13 @@ class DataArchive(sf.Component):
     samples = sf.Output("float32[sample_count, n]", learned=True)
     stale = sf.Output("bool[]", learned=True)
     batch = sf.Output("float32[batch_rows, n]", learned=True)
-    batch_count = sf.Output("int64[]", learned=True)
+    batch_count = sf.Output("int64[]", learned=True, within=(0, "batch_rows"))
     batch_beliefs = sf.Input("float32[batch_rows, kept of kernels]")
     batch_rarities = sf.Input("float32[batch_rows]", neutral=1)
     rehearsing = sf.Output("bool[]", learned=True)
     old_beliefs = sf.Output("float32[batch_rows, kept of kernels]", learned=True)
     new_beliefs = sf.Output("float32[batch_rows, kept of kernels]", learned=True)
-    rehearsed = sf.Output("float32[]", learned=True)
+    rehearsed = sf.Output("float32[]", learned=True, within=(0, 1))
     """How far the rehearsal has come, from 0 to 1."""
     asleep = sf.Output("bool[]", learned=True)
 
@@ -63,17 +63,17 @@ class DataArchive(sf.Component):
     rewards = sf.State("float32[capacity]", learned=True)
     terminal = sf.State("bool[capacity]", learned=True)
     follows = sf.State("bool[capacity]", learned=True)
-    choices = sf.State("int32[capacity, groups]", learned=True)
+    choices = sf.State("int32[capacity, groups]", learned=True, within=(0, "options - 1"))
     beliefs = sf.State("float32[2, capacity, kept of kernels]", learned=True)
     rarities = sf.State("float32[capacity]", learned=True)
     cumulative = sf.State("float64[capacity]", learned=True)
 
     mid_episode = sf.State("bool[]")
-    bank = sf.State("int64[]", learned=True)
-    written = sf.State("int64[]", learned=True)
-    recoded = sf.State("int64[]", learned=True)
-    rehearsal_rows = sf.State("int64[]", learned=True)
-    last_sleep = sf.State("int64[]", learned=True)
+    bank = sf.State("int64[]", learned=True, within=(0, 1))
+    written = sf.State("int64[]", learned=True, within=COUNT)
+    recoded = sf.State("int64[]", learned=True, within=COUNT)
+    rehearsal_rows = sf.State("int64[]", learned=True, within=COUNT)
+    last_sleep = sf.State("int64[]", learned=True, within=COUNT)
 
     @property
     def capacity(self) -> int:
@@ -132,7 +132,7 @@ class DataArchive(sf.Component):
     @sf.kernel
     def recall(self) -> None:
         """Send the next observations whose beliefs are out of date."""
-        self.recoded = max(self.recoded, self.written - self.held())
+        self.recoded = min(max(self.recoded, self.written - self.held()), self.written)
         self.batch_count = min(self.batch_rows, self.written - self.recoded)
         for out in sf.lanes(self.batch_count):
             copy(self.observations[(self.recoded + out) % self.capacity], self.batch[out])

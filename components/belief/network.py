@@ -54,19 +54,19 @@ class BeliefNetwork(sf.Component):
     batch_rarities = sf.Output("float32[batch_rows]", learned=True)
 
     # A link is one input of one node. Node j has those from first_link[j] to first_link[j + 1].
-    link_input = sf.State("int32[links]")
-    first_link = sf.State("int64[nodes + 1]")
-    first_kernel = sf.State("int64[nodes + 1]")
-    first_kept = sf.State("int64[nodes + 1]")
-    overlaps = sf.State("float32[nodes]")
-    gains = sf.State("float32[nodes]")
+    link_input = sf.Table("int32[links]")
+    first_link = sf.Table("int64[nodes + 1]")
+    first_kernel = sf.Table("int64[nodes + 1]")
+    first_kept = sf.Table("int64[nodes + 1]")
+    overlaps = sf.Table("float32[nodes]")
+    gains = sf.Table("float32[nodes]")
 
     centres = sf.State("float32[links, widest]", learned=True)
-    radii = sf.State("float32[nodes, widest]", learned=True)
+    radii = sf.State("float32[nodes, widest]", initial=1, learned=True)
     new_centres = sf.State("float32[links, widest]", learned=True)
-    new_radii = sf.State("float32[nodes, widest]", learned=True)
+    new_radii = sf.State("float32[nodes, widest]", initial=1, learned=True)
     pool = sf.State("float32[links, sample_count]", learned=True)
-    tiled = sf.State("int64[]", learned=True)
+    tiled = sf.State("int64[]", learned=True, within=(0, "nodes - 1"))
 
     point = sf.State("float32[links, 1]")
     ranks = sf.State("int32[widest]")
@@ -131,7 +131,7 @@ class BeliefNetwork(sf.Component):
     @sf.kernel
     def tile(self) -> None:
         """Give the next node new kernels: seed them from the samples, then refine them by kMER."""
-        node = self.tiled % self.nodes
+        node = self.tiled
         first, last = self.first_link[node], self.first_link[node + 1]
         kernels = self.first_kernel[node + 1] - self.first_kernel[node]
         radii, overlap = self.new_radii[node], self.overlaps[node]
@@ -151,8 +151,8 @@ class BeliefNetwork(sf.Component):
                 overlap,
                 rate,
             )
-        self.tiled += 1
-        self.tiling = self.tiled < self.nodes
+        self.tiled = (node + 1) % self.nodes
+        self.tiling = self.tiled > 0
 
     @sf.kernel
     def recode(self) -> None:

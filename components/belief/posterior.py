@@ -20,7 +20,7 @@ def keep_cheapest(
         room *= 2
     for i in sf.lanes(count):
         # A position takes the place of its cost's last bits, so no two ranks are equal.
-        ranks[i] = (sf.float_bits(costs[i]) & -room) | i
+        ranks[i] = (sf.float_bits(costs[i]) & (NO_RANK - room + 1)) | i
     rank = np.int32(-1)
     for k in range(first, last):
         lowest = np.int32(NO_RANK)

@@ -2,7 +2,7 @@ import math
 
 import sapience_flow as sf
 
-from ..vectors import copy
+from ..vectors import COUNT, copy
 
 
 class Scaler(sf.Component):
@@ -23,10 +23,10 @@ class Scaler(sf.Component):
     batch = sf.Input("float32[batch_rows, n]")
     scaled_batch = sf.Output("float32[batch_rows, n]", learned=True)
 
-    one_hot = sf.State("bool[n]")
-    count = sf.State("int64[]", learned=True)
+    one_hot = sf.Table("bool[n]")
+    count = sf.State("int64[]", learned=True, within=COUNT)
     mean = sf.State("float64[n]", learned=True)
-    variance = sf.State("float64[n]", learned=True)
+    variance = sf.State("float64[n]", learned=True, within=(0, None))
     offset = sf.State("float32[n]", learned=True)
     gain = sf.State("float32[n]", learned=True)
     new_offset = sf.State("float32[n]", learned=True)

@@ -2,7 +2,7 @@ import math
 
 import sapience_flow as sf
 
-from ..vectors import group_starts
+from ..vectors import COUNT, group_starts
 from .linear import nudge, padded, read_out
 
 
@@ -41,23 +41,23 @@ class ActorCritic(sf.Component):
     value = sf.Output("float32[]")
 
     replay_beliefs = sf.Input("float32[replay_rows, kept of kernels]")
-    replay_choices = sf.Input("int32[replay_rows, groups]")
+    replay_choices = sf.Input("int32[replay_rows, groups]", within=(0, "options - 1"))
     replay_rewards = sf.Input("float32[replay_rows]")
     replay_terminal = sf.Input("bool[replay_rows]")
     replay_follows = sf.Input("bool[replay_rows]")
 
     old_beliefs = sf.Input("float32[batch_rows, kept of kernels]")
     new_beliefs = sf.Input("float32[batch_rows, kept of kernels]")
-    rehearsed = sf.Input("float32[]")
+    rehearsed = sf.Input("float32[]", within=(0, 1))
 
     # There is a column of weights for each option, then one for the value, then padding.
     weights = sf.State("float32[kernels, columns]", learned=True)
     new_weights = sf.State("float32[kernels, columns]", learned=True)
-    ticks = sf.State("int64[]", learned=True)
-    updates = sf.State("int64[]", learned=True)
+    ticks = sf.State("int64[]", learned=True, within=COUNT)
+    updates = sf.State("int64[]", learned=True, within=COUNT)
     mean_error = sf.State("float32[]", learned=True)
 
-    starts = sf.State("int64[groups + 1]")
+    starts = sf.Table("int64[groups + 1]")
     outputs = sf.State("float32[columns]")
     change = sf.State("float32[columns]")
     policy = sf.State("float32[options]")

@@ -29,8 +29,8 @@ class MotorOutput(sf.Component):
     choice = sf.Input("float32[groups of options]")
     action = sf.Output("float32[n]")
 
-    entries = sf.State("int32[options]")
-    commands = sf.State("float32[options]")
+    entries = sf.Table("int32[options]")
+    commands = sf.Table("float32[options]")
 
     @cached_property
     def layout(self) -> list[Group]:
@@ -52,7 +52,7 @@ class MotorOutput(sf.Component):
     def step(self) -> None:
         for i in sf.lanes(len(self.action)):
             self.action[i] = 0.0
-        for group in sf.lanes(len(self.choice.indices)):
+        for group in range(len(self.choice.indices)):
             if self.choice.values[group] != 0.0:
                 option = self.choice.indices[group]
                 self.action[self.entries[option]] = self.commands[option]

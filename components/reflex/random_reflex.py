@@ -24,7 +24,7 @@ class RandomReflex(sf.Component):
     choice = sf.Output("float32[groups of options]")
     new_bout = sf.Output("bool[]")
 
-    starts = sf.State("int64[groups + 1]")
+    starts = sf.Table("int64[groups + 1]")
     weights = sf.State("float32[groups, n + 1]")
     drawn = sf.State("bool[]")
 

@@ -1,11 +1,17 @@
 """A flow that lives in a body."""
 
 import os
+from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Self
 
-from ..errors import FlowError
-from ..graph.graph import Graph, as_graph
+from ..authoring.types import Array
+from ..errors import FlowError, blaming
+from ..graph.graph import Components, Graph, as_graph
+from ..graph.record import GraphRecord
 from ..running.flow import Flow
+from ..running.snapshot import Header
+from ..storage import container
 
 if TYPE_CHECKING:
     from gymnasium import Space
@@ -25,6 +31,7 @@ class Agent:
     ) -> None:
         from .embodiment import Embodiment
 
+        self.observation_space, self.action_space = observation_space, action_space
         self._body = Embodiment(as_graph(graph), observation_space, action_space)
         self.flow = Flow(self._body.graph, seed=seed, device=device)
 
@@ -50,6 +57,30 @@ class Agent:
             self.flow.reset(episode=True)
         return action
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the flow and the body's spaces to one file."""
+        self._save(path, {}, {})
+
+    @classmethod
+    def load(
+        cls, path: str | os.PathLike[str], *, components: Components = (), device: str = "auto"
+    ) -> Self:
+        """A saved agent, or a run's checkpoint. It goes on exactly as it would have."""
+        from .space_records import from_record
+
+        with container.read(path) as reader, ExitStack() as on_failure:
+            header = container.parse(Header, reader.header.get("flow"))
+            if "spaces" not in reader.header:
+                raise FlowError("it holds a flow, not an agent. Use sf.Flow.load.")
+            with blaming("its spaces are malformed"):
+                observations, actions = map(from_record, reader.header["spaces"])
+            graph = header.graph.graph(components)
+            agent = cls(graph, observations, actions, seed=int(header.seed), device=device)
+            on_failure.callback(agent.close)
+            agent.flow._restore(reader)
+            on_failure.pop_all()
+        return agent
+
     def freeze(self) -> None:
         """Stop learning, and act on what has been learned."""
         self.flow.learning = False
@@ -65,3 +96,26 @@ class Agent:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _save(
+        self, path: str | os.PathLike[str], notes: Mapping[str, Any], beside: Mapping[str, Array]
+    ) -> None:
+        from .space_records import to_record
+
+        spaces = [to_record(self.observation_space), to_record(self.action_space)]
+        self.flow._save(path, {"spaces": spaces, **notes}, beside)
+
+    def _restore_same(
+        self, path: str | os.PathLike[str]
+    ) -> tuple[dict[str, Any], dict[str, Array]]:
+        """Take the state of a checkpoint of this very agent. Return its notes and other arrays."""
+        with container.read(path) as reader:
+            header = container.parse(Header, reader.header.get("flow"))
+            if int(header.seed) != self.flow.seed:
+                raise FlowError(f"that run has seed {header.seed}, not {self.flow.seed}.")
+            if difference := header.graph.difference(GraphRecord.of(self.flow.graph)):
+                raise FlowError(f"that run has another graph: {difference}.")
+            return reader.header, self.flow._restore(reader)
+
+    def _last_action(self) -> Any:
+        return self._body.action({name: read() for name, read in self.flow._outputs})

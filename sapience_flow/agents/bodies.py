@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, cast
 
 import gymnasium
@@ -45,3 +46,12 @@ def _from_file(file: str, name: str) -> Any:
         classes = (found for found, _ in inspect.getmembers(module, inspect.isclass))
         raise FlowError(f"{file} has no class '{name}'. {suggest(name, classes)}")
     return getattr(module, name)
+
+
+def body_name(body: Body | str, arguments: Mapping[str, Any] | None) -> str:
+    """What tells one body from another. A file's folder is left out, since files get moved."""
+    if not isinstance(body, str):
+        body = spec.id if (spec := getattr(body, "spec", None)) else type(body).__name__
+    name = Path(body).name if ".py:" in body else body
+    plain = {k: v for k, v in (arguments or {}).items() if isinstance(v, str | int | float | list)}
+    return " ".join([name, *(f"{key}={value!r}" for key, value in sorted(plain.items()))])

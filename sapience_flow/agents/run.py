@@ -1,46 +1,26 @@
-"""An agent's life in a body, from start to finish."""
+"""A whole run: opening the body and the folder, saving as it goes, and stopping safely."""
 
 import os
 import time
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
-from dataclasses import dataclass, field
-from statistics import fmean
+from contextlib import ExitStack, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ..errors import FlowError, describe
+from ..errors import FlowError
 from ..graph.graph import Graph, as_graph
+from ..interrupts import deferred_interrupts
 from ..running.flow import whole_number
 from .agent import Agent
+from .life import Life, Result
 
 if TYPE_CHECKING:
+    from ..storage.folder import RunFolder
     from .bodies import Body
 
 TICKS = 30_000
-WINDOW = 20
-_SECONDS_BETWEEN_REPORTS = 0.1
-
-
-@dataclass
-class Result:
-    """How a run went, or is going. `ends` has the tick at which each episode ended."""
-
-    agent: Agent
-    ticks: int = 0
-    seconds: float = 0.0
-    returns: list[float] = field(default_factory=list)
-    ends: list[int] = field(default_factory=list)
-
-    def recent_return(self, window: int = WINDOW) -> float | None:
-        """The mean return of the last episodes, if any has ended."""
-        return fmean(self.returns[-window:]) if self.returns else None
-
-    def ticks_to(self, bar: float, window: int = WINDOW) -> int | None:
-        """The first tick at which the mean of the last `window` returns reached the bar."""
-        for count in range(window, len(self.returns) + 1):
-            if fmean(self.returns[count - window : count]) >= bar:
-                return self.ends[count - 1]
-        return None
+SAVE_EVERY = 60.0
+_REPORT_EVERY = 0.1
 
 
 def run(
@@ -51,61 +31,78 @@ def run(
     seed: int = 0,
     device: str = "auto",
     body_args: Mapping[str, Any] | None = None,
-    progress: Callable[[Result], None] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    save_every: float = SAVE_EVERY,
+    progress: Callable[[Result], None] = lambda _: None,
 ) -> Result:
-    """Let a new agent live in a body for `ticks` of the body's steps.
+    """Let an agent live in a body until the body has taken `ticks` steps in all.
 
     A body given by name, as a Gymnasium id or `file.py:Class`, is opened with `body_args` and is
-    closed at the end. `progress` is called at the start, after each episode and ten times a second.
+    closed at the end. The folder `out` gets a checkpoint every `save_every` seconds and however the
+    run ends; `resume` goes on from its last. `progress` is called at the start, after each episode
+    and ten times a second.
     """
-    from .bodies import open_body, require_body
+    from ..storage.folder import open_folder
+    from .bodies import body_name, open_body, require_body
 
     ticks, graph = whole_number("ticks", ticks, least=0), as_graph(graph)
     if body_args and not isinstance(body, str):
         raise FlowError("body_args are for a body given by name. This one is already open.")
-    opening = (
-        open_body(body, body_args) if isinstance(body, str) else nullcontext(require_body(body))
-    )
-    with opening as env:
+    if resume and out is None:
+        raise FlowError("To resume, give the run's folder as --out.")
+    # A signal is delivered last, so that even one that kills the process finds the body closed.
+    with ExitStack() as last, ExitStack() as opened, ExitStack() as on_failure:
+        folder = None if out is None else opened.enter_context(open_folder(out, resume=resume))
+        env = (
+            opened.enter_context(open_body(body, body_args))
+            if isinstance(body, str)
+            else require_body(body)
+        )
         agent = Agent(graph, env.observation_space, env.action_space, seed=seed, device=device)
+        on_failure.callback(agent.close)
+        life = Life(agent, env, body_name(body, body_args))
+        heard = last.enter_context(deferred_interrupts())
+        if folder and resume:
+            life.resume(folder.checkpoints()[-1])
+        elif folder:
+            _save(life, folder)
+            graph.save(folder.path / "graph.yaml")
         try:
-            return _live(agent, env, ticks, progress or (lambda _: None))
-        except BaseException:
-            agent.close()
+            _live(life, ticks, heard, progress, partial(_save, life, folder), save_every)
+        except FlowError:
+            with suppress(FlowError):  # If it is the flow that failed, the last checkpoint stands.
+                _save(life, folder, with_body=False)
             raise
+        _save(life, folder)
+        agent.flow.reset(episode=True)
+        on_failure.pop_all()
+    return life.result
 
 
-def _live(agent: Agent, body: "Body", ticks: int, progress: Callable[[Result], None]) -> Result:
-    result, earned, over = Result(agent), 0.0, True
+def _live(
+    life: Life,
+    ticks: int,
+    heard: list[int],
+    progress: Callable[[Result], None],
+    save: Callable[[], None],
+    save_every: float,
+) -> None:
+    result = life.result
     progress(result)
-    started = reported = time.perf_counter()
-    while result.ticks < ticks:
-        if over:
-            try:
-                first: Any = body.reset(seed=None if result.ticks else agent.flow.seed)
-                if not (isinstance(first, tuple) and len(first) == 2):
-                    raise FlowError("it must return (observation, info).")
-            except Exception as error:
-                raise _body_failure("reset", result, error) from error
-            action = agent.step(first[0])
-        try:
-            observation, reward, terminated, truncated, _ = body.step(action)
-            earned += float(reward)
-        except Exception as error:
-            raise _body_failure("step", result, error) from error
-        action = agent.step(observation, reward, terminated, truncated)
-        result.ticks += 1
-        if over := terminated or truncated:
-            result.returns.append(earned)
-            result.ends.append(result.ticks)
-            earned = 0.0
-        now = time.perf_counter()
-        if over or now > reported + _SECONDS_BETWEEN_REPORTS or result.ticks == ticks:
-            result.seconds, reported = now - started, now
+    reported = saved = time.perf_counter()
+    started = saved - result.seconds
+    while result.ticks < ticks and not heard:
+        over, now = life.step(), time.perf_counter()
+        result.seconds = now - started
+        if over or now > reported + _REPORT_EVERY or result.ticks == ticks:
+            reported = now
             progress(result)
-    agent.flow.reset(episode=True)
-    return result
+        if now > saved + save_every:
+            save()
+            saved = time.perf_counter()
 
 
-def _body_failure(method: str, result: Result, error: Exception) -> FlowError:
-    return FlowError(f"The body's {method} failed at tick {result.ticks}: {describe(error)}")
+def _save(life: Life, folder: "RunFolder | None", *, with_body: bool = True) -> None:
+    if folder:
+        folder.add(life.result.ticks, partial(life.save, with_body=with_body))

@@ -29,14 +29,6 @@ class Target:
             value = to_parts(conform(value, self.type.dtype, self.type.shape), self.type)
         self.array.indices[...], self.array.values[...] = map(self._fit, value, self.array)
 
-    def sparse_fault(self) -> str | None:
-        """What would mislead a kernel that read these indices, if anything."""
-        indices, values = map(on_host, self.array)
-        if indices.size and not 0 <= indices.min() <= indices.max() < max(self.type.shape[-1], 1):
-            return f"an index lies outside {self.type}"
-        used = np.sort(np.where(values != 0, indices, -1 - np.arange(indices.shape[-1])))
-        return "an index is used twice" if (np.diff(used) == 0).any() else None
-
     def _fit(self, value: Any, array: Any) -> Any:
         """The value if it plainly suits the array, else a checked conversion. A scalar fills it."""
         if type(value) is type(array):

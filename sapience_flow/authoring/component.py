@@ -10,10 +10,10 @@ import numpy as np
 
 from ..errors import FlowError, suggest
 from .assignment import Target
-from .members import Input, Member
+from .members import Member
 from .parameters import declared_parameters, validate
 from .steps import find_steps, is_kernel, mentions
-from .types import Size, symbols
+from .types import Array, Size, symbols
 
 NODE_KEYS = ("type", "graph", "every")
 """What a node's entry in a graph file holds besides parameters."""
@@ -35,6 +35,8 @@ class Component:
     """False while the flow is frozen."""
     freezes_itself: ClassVar[bool] = False
     """Promises to leave learned arrays alone unless `learning`, so they need not be put back."""
+    version: ClassVar[int] = 1
+    """Of the declared state. Raise it, and define `migrate`, when that state changes form."""
     xp: ClassVar[ModuleType] = np
     """NumPy or CuPy, whichever holds this component's arrays."""
 
@@ -54,7 +56,7 @@ class Component:
         }
         cls._members = {name: a for name, a in attributes.items() if isinstance(a, Member)}
         cls._steps = find_steps(cls)
-        axes = (axis for member in cls._members.values() for axis in member.type.axes)
+        axes = (axis for m in cls._members.values() for axis in (*m.type.axes, *m.within))
         cls._size_names = {name for axis in axes for name in symbols(axis)}
         if "__init__" in vars(cls):
             raise FlowError(f"{cls.__name__}: a component has no __init__. Put that work in setup.")
@@ -77,6 +79,18 @@ class Component:
     def close(self) -> None:
         """Release whatever `setup` opened."""
 
+    def export_state(self) -> Mapping[str, Array]:
+        """Whatever it keeps outside its declarations, such as a network and its optimiser."""
+        return {}
+
+    def import_state(self, arrays: dict[str, Array]) -> None:
+        """Take back, after `setup`, what `export_state` gave."""
+        raise FlowError(f"{type(self).__name__} has export_state, so it needs import_state too.")
+
+    def migrate(self, version: int, state: dict[str, Array]) -> Mapping[str, Array]:
+        """Turn an older version's arrays into this one's. Those left out start afresh."""
+        raise FlowError(f"{type(self).__name__} cannot read the state of its version {version}.")
+
     @cached_property
     def rng(self) -> "np.random.Generator":
         """This node's own random stream, keyed by the seed and the node's name."""
@@ -94,8 +108,8 @@ class Component:
                 self._targets[name][:] = value
             except FlowError as error:
                 raise FlowError(f"cannot assign to '{name}': {error}") from None
-        elif isinstance(self._members.get(name), Input):
-            raise FlowError(f"'{name}' is an input, and inputs are read-only.")
+        elif name in self._members:
+            raise FlowError(f"'{name}' is an input or a table, and those are read-only.")
         elif name in declared_parameters(type(self)):
             raise FlowError(f"'{name}' is a parameter, which is frozen. Use sf.State to vary it.")
         elif self._sealed or name in self._read_by_kernels():

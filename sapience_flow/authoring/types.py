@@ -50,6 +50,10 @@ class Segment:
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
 
+    def __post_init__(self) -> None:
+        if min(self.shape, default=0) < 0 or {len(self.low), len(self.high)} - {0, self.size}:
+            raise FlowError(f"The segment '{self.name}' has a negative size, or bounds of another.")
+
     @property
     def size(self) -> int:
         return math.prod(self.shape)
@@ -144,7 +148,7 @@ def measure(axis: Axis, sizes: Mapping[str, int]) -> int:
     return sizes[axis] if axis.isidentifier() else _evaluate(_expression(axis), sizes)
 
 
-def symbols(axis: Axis) -> list[str]:
+def symbols(axis: object) -> list[str]:
     """The names that an axis depends on."""
     return re.findall(r"[^\W\d]\w*", axis) if isinstance(axis, str) else []
 

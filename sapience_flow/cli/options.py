@@ -52,16 +52,22 @@ def components_in(files: list[Path] | None) -> list[type[Component]]:
     return list(found.values())
 
 
-def pairs(option: str, texts: list[str] | None) -> dict[str, Any]:
-    """Each `name=value`, with the value read as in a graph file."""
-    values: dict[str, Any] = {}
-    for text in texts or ():
-        name, equals, value = text.partition("=")
+def texts(option: str, arguments: list[str] | None) -> dict[str, str]:
+    """Each `name=value`."""
+    values: dict[str, str] = {}
+    for argument in arguments or ():
+        name, equals, value = argument.partition("=")
         if not equals or not value.strip():
-            raise FlowError(f"{option} {text}: write it as name=value.")
-        problems = Problems()
-        values[Text.at(Place(option), name.strip())] = read_yaml(value, option, problems)
-        problems.raise_any()
+            raise FlowError(f"{option} {argument}: write it as name=value.")
+        values[Text.at(Place(option), name.strip())] = value
+    return values
+
+
+def pairs(option: str, arguments: list[str] | None) -> dict[str, Any]:
+    """Each `name=value`, with the value read as in a graph file."""
+    problems, given = Problems(), texts(option, arguments)
+    values = {name: read_yaml(text, option, problems) for name, text in given.items()}
+    problems.raise_any()
     return values
 
 

@@ -1,37 +1,76 @@
 """The `run` command, and its progress bar."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from ..agents import run as running
+from ..agents.life import WINDOW, Result
+from ..errors import FlowError
 from . import options
+from .recorded import as_csv, run_recorded
 
 _MILESTONES = 10
 
 
 def run(
     graph: options.GraphName,
-    body: Annotated[str, Option(metavar="ID", help=options.BODY_HELP)],
-    ticks: Annotated[int, Option(min=0, help="How many steps the body takes.")] = running.TICKS,
+    body: Annotated[str | None, Option(metavar="ID", help=options.BODY_HELP)] = None,
+    inputs: Annotated[
+        list[str] | None,
+        Option(
+            "--input", metavar="NAME=FILE", help="Recorded data (.npy, .npz, CSV), for no body."
+        ),
+    ] = None,
+    ticks: Annotated[
+        int | None, Option(min=0, help=f"Steps in all: {running.TICKS:,}, or all of the data.")
+    ] = None,
     seed: Annotated[int, Option(min=0, help="Seeds the agent and the body.")] = 0,
-    device: Annotated[str, Option(help="auto, cpu or cuda.")] = "auto",
+    device: Annotated[str, Option(help="auto, cpu, cuda or python.")] = "auto",
+    out: Annotated[Path | None, Option(metavar="DIR", help="A new folder for the run.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
+    save_every: Annotated[
+        float, Option(min=0, metavar="SECONDS", help="How often to save a checkpoint.")
+    ] = running.SAVE_EVERY,
     components: options.ComponentFiles = None,
     settings: options.Settings = None,
     body_args: options.BodyArguments = None,
     as_json: options.Json = False,
 ) -> None:
-    """Let a new agent live and learn in a body."""
+    """Let an agent live and learn in a body, or run a graph over recorded data."""
     with options.reporting(as_json) as report:
+        loaded = options.load(graph, components, settings)
+        if body is None:
+            if resume or body_args:
+                raise FlowError("--resume and --body-arg need a --body.")
+            flow, outputs = run_recorded(
+                loaded, options.texts("--input", inputs), ticks, seed, device, out
+            )
+            print(f"Ran {graph} for {flow.ticks:,} ticks. Device: {flow.device}.")
+            if out:
+                report.data = files = {name: str(out / f"{name}.npy") for name in outputs}
+                report.text = "\n".join(files.values())
+            elif as_json:
+                report.data = {name: array.tolist() for name, array in outputs.items()}
+            else:
+                report.text = as_csv(outputs)
+            return
+        if inputs:
+            raise FlowError("Give a --body or --input, not both.")
+        ticks = running.TICKS if ticks is None else ticks
         with _Display(f"{graph} in {body}", ticks) as display:
             result = running.run(
-                options.load(graph, components, settings),
+                loaded,
                 body,
                 ticks=ticks,
                 seed=seed,
                 device=device,
                 body_args=options.pairs("--body-arg", body_args),
+                out=out,
+                resume=resume,
+                save_every=save_every,
                 progress=display.update,
             )
         result.agent.close()
@@ -49,10 +88,10 @@ def run(
         report.text = f"{result.ticks:,} ticks in {result.seconds:.1f} s. {_standing(result)}."
 
 
-def _standing(result: running.Result) -> str:
+def _standing(result: Result) -> str:
     if not (episodes := len(result.returns)):
         return "No episode has ended"
-    window = min(episodes, running.WINDOW)
+    window = min(episodes, WINDOW)
     return f"Mean return {result.recent_return():.1f} over the last {window} of {episodes} episodes"
 
 
@@ -82,7 +121,7 @@ class _Display:
         if self.bar.live.is_started:
             self.bar.stop()
 
-    def update(self, result: running.Result) -> None:
+    def update(self, result: Result) -> None:
         milestone = _MILESTONES * result.ticks // max(self.ticks, 1)
         if self.milestone < 0:
             self.bar.console.print(f"Running {self.title}. Device: {result.agent.flow.device}.")

@@ -1,6 +1,7 @@
 """The component types and graphs that can be named: installed ones, and the caller's."""
 
 import inspect
+import sys
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -56,8 +57,13 @@ class Catalogue:
 
     def add(self, component: type[Component]) -> str:
         name = _require_component(component).__name__
-        if self.own.setdefault(name, component) is not component:
-            raise FlowError(f"Two different component types are named {name}. Rename one.")
+        known = self.own.setdefault(name, component)
+        if known is not component:
+            # A notebook's cell that runs again makes a new class, which replaces the old one.
+            current = getattr(sys.modules.get(known.__module__), name, None)
+            if known.__module__ != component.__module__ or current not in (known, component):
+                raise FlowError(f"Two different component types are named {name}. Rename one.")
+            self.own[name] = current
         return name
 
     def names(self) -> list[str]:

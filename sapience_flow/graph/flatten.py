@@ -10,7 +10,7 @@ from ..authoring.members import Input, Member, Output
 from ..authoring.parameters import validate
 from ..authoring.sizes import Sizes
 from ..authoring.types import symbols
-from ..errors import FlowError, suggest
+from ..errors import FlowError, GraphError, suggest
 from .catalogue import Catalogue
 from .document import Document, Edge
 from .overlay import as_overlay
@@ -79,12 +79,14 @@ class Flattener:
             self.problems.add(name, path, "A node has a `type` or a `graph`. Keep one.")
         elif "graph" in entry:
             changes = as_overlay(entry["graph"], given, self.problems)
-            inner = Resolver(self.problems).data(changes, entry["graph"])
+            inner = Resolver(self.problems, folder=None).data(changes, entry["graph"])
             return self.scope(inner, f"{path}.", every)
         elif entry["type"] is not None or not self.problems:
             try:
                 component = self.catalogue[str(settings["type"])]
                 return self.node(Node(path, name, object.__new__(component), every), given)
+            except GraphError:
+                raise
             except FlowError as error:
                 self.problems.add(key_in(entry, "type"), path, str(error))
         return None

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Self
 
 from ..authoring.component import Component
 from ..authoring.parameters import as_written, declared_parameters
 from ..errors import FlowError
+from ..storage.atomic import replacing
 from .catalogue import Catalogue
-from .check import Shapes, make_plan
+from .check import Pins, Shapes, make_plan
 from .document import FORMAT, Document
 from .overlay import as_overlay
 from .resolve import Resolver
@@ -18,15 +18,18 @@ from .text import Problems, write_yaml
 Components = Iterable[type[Component]]
 Overrides = Mapping[str, Any] | None
 
+_NO_PINS = Pins({}, {}, {})
+
 
 class Graph:
     """A checked architecture, which never changes. The keywords are a graph file's sections.
 
     A node is a component, another graph, or a mapping as in a file. `extends` is a graph, a path
-    or an installed graph's name, and `overrides` are like the command's `--set`.
+    or an installed graph's name, `overrides` are like the command's `--set`, and `sizes` are as
+    in `sized`.
     """
 
-    _shapes: tuple[Shapes, Shapes]
+    _pins: Pins
 
     def __init__(
         self,
@@ -41,18 +44,21 @@ class Graph:
         outputs: Mapping[str, str | None] | None = None,
         components: Components = (),
         overrides: Overrides = None,
+        sizes: Mapping[str, int] | None = None,
     ) -> None:
         catalogue, problems = Catalogue(components), Problems()
         data: dict[str, Any] = {"extends": extends, "params": params, "inputs": inputs}
         data |= {"nodes": nodes, "edges": edges, "order": order}
         data |= {"phases": phases, "outputs": outputs}
         document = Resolver(problems).data(_as_data(data, catalogue))
-        inputs_, outputs_ = extends._shapes if isinstance(extends, Graph) else ({}, {})
-        shapes = (
-            {name: shape for name, shape in inputs_.items() if name not in (inputs or ())},
-            {name: shape for name, shape in outputs_.items() if name not in (outputs or ())},
+        pins = extends._pins if isinstance(extends, Graph) else _NO_PINS
+        kept = Pins(
+            {name: shape for name, shape in pins.inputs.items() if name not in (inputs or ())},
+            {name: shape for name, shape in pins.outputs.items() if name not in (outputs or ())},
+            {n: size for n, size in pins.sizes.items() if n.partition(".")[0] in document.nodes}
+            | dict(sizes or {}),
         )
-        self._check(document, catalogue, overrides, problems, shapes)
+        self._check(document, catalogue, overrides, problems, kept)
 
     def _check(
         self,
@@ -60,31 +66,39 @@ class Graph:
         catalogue: Catalogue,
         overrides: Overrides,
         problems: Problems,
-        shapes: tuple[Shapes, Shapes] = ({}, {}),
+        pins: Pins,
     ) -> Self:
         if not isinstance(overrides, Mapping | None):
             raise FlowError('Give overrides as a mapping, such as {"fast.rate": 0.2}.')
         if overrides:
             changes = as_overlay(document, _as_data(overrides, catalogue), problems)
             document = Resolver(problems).data(changes, document)
-        self._document, self._catalogue, self._shapes = document, catalogue, shapes
-        self.plan = make_plan(document, catalogue, *shapes, problems)
+        self._document, self._catalogue, self._pins = document, catalogue, pins
+        self.plan = make_plan(document, catalogue, pins, problems)
         return self
 
-    def sized(self, inputs: Shapes | None = None, outputs: Shapes | None = None) -> "Graph":
-        """This graph with shapes for inputs and outputs that it leaves open."""
-        shapes = ({**self._shapes[0], **(inputs or {})}, {**self._shapes[1], **(outputs or {})})
-        return _blank()._check(self._document, self._catalogue, None, Problems(), shapes)
+    def sized(
+        self,
+        inputs: Shapes | None = None,
+        outputs: Shapes | None = None,
+        sizes: Mapping[str, int] | None = None,
+    ) -> "Graph":
+        """This graph with what it leaves open: shapes of inputs and outputs, or any `node.size`."""
+        old = self._pins
+        pins = Pins(
+            {**old.inputs, **(inputs or {})},
+            {**old.outputs, **(outputs or {})},
+            {**old.sizes, **(sizes or {})},
+        )
+        return build(self._document, self._catalogue.own.values(), None, Problems(), pins)
 
     def to_yaml(self) -> str:
         """One self-contained file, with what it extends and its subgraphs written in."""
         return write_yaml({"format": FORMAT, **self._document.as_data()})
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        try:
-            Path(path).write_text(self.to_yaml(), encoding="utf-8")
-        except OSError as error:
-            raise FlowError(f"Cannot write {path}: {error.strerror}.") from error
+        with replacing(path) as file:
+            file.write(self.to_yaml().encode())
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self.plan.nodes)} nodes and {len(self.plan.wires)} edges>"
@@ -98,22 +112,36 @@ def load_graph(
         raise FlowError(f"A graph is an sf.Graph, a path or an installed name, not {source!r:.60}.")
     problems = Problems()
     document = Resolver(problems).file(os.fspath(source))
-    return _blank()._check(document, Catalogue(components), overrides, problems)
+    return build(document, components, overrides, problems)
 
 
 def parse_graph(text: str, *, components: Components = (), overrides: Overrides = None) -> Graph:
     """Read and check the text of a graph file."""
     problems = Problems()
     document = Resolver(problems).text(text, "<text>")
-    return _blank()._check(document, Catalogue(components), overrides, problems)
+    return build(document, components, overrides, problems)
 
 
 def as_graph(graph: Graph | str | os.PathLike[str]) -> Graph:
     return graph if isinstance(graph, Graph) else load_graph(graph)
 
 
-def _blank() -> Graph:
-    return object.__new__(Graph)
+def build(
+    document: Document,
+    components: Components,
+    overrides: Overrides,
+    problems: Problems,
+    pins: Pins = _NO_PINS,
+) -> Graph:
+    """The graph of a resolved document."""
+    return object.__new__(Graph)._check(document, Catalogue(components), overrides, problems, pins)
+
+
+def written(component: Component) -> dict[str, Any]:
+    """All of a component's parameters, as a file holds them."""
+    kind = type(component)
+    names = declared_parameters(kind)
+    return {name: _escaped(as_written(kind, name, getattr(component, name))) for name in names}
 
 
 def _as_data(value: Any, catalogue: Catalogue, key: object = None) -> Any:
@@ -123,9 +151,7 @@ def _as_data(value: Any, catalogue: Catalogue, key: object = None) -> Any:
             catalogue.add(component)
         return value._document if key in ("extends", "graph") else {"graph": value._document}
     if isinstance(value, Component):
-        kind = type(value)
-        written = {n: as_written(kind, n, getattr(value, n)) for n in declared_parameters(kind)}
-        return {"type": catalogue.add(kind), **_escaped(written)}
+        return {"type": catalogue.add(type(value)), **written(value)}
     if isinstance(value, type):
         return catalogue.add(value) if key == "type" else {"type": catalogue.add(value)}
     if isinstance(value, Mapping):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..authoring.component import Component
 from ..authoring.members import Input, Member, Output
+from ..authoring.ranges import UNLIMITED, Limits
 from ..authoring.sizes import Sizes
 from ..authoring.steps import ANYTHING, MAIN, is_kernel, mentions
 from ..authoring.types import PortType
@@ -38,6 +39,7 @@ class Port:
     type: PortType
     node: Node | None = None
     wires: list["Wire"] = field(default_factory=list)
+    limits: Limits = UNLIMITED
 
     @property
     def name(self) -> str:
@@ -46,6 +48,11 @@ class Port:
     @property
     def is_sized(self) -> bool:
         return all(isinstance(axis, int) for axis in self.type.axes)
+
+    @property
+    def index_limits(self) -> Limits:
+        """The limits that the engine enforces: those of whole numbers, which may be indices."""
+        return UNLIMITED if self.type.dtype.startswith("float") else self.limits
 
     def origins(self) -> Iterator["Wire"]:
         """The undelayed wires that bring this port its value, from behind subgraph inputs too."""
@@ -61,6 +68,15 @@ class Wire:
     written: str
     delay: int = 0
     initial: float | None = None
+
+    @property
+    def first_value(self) -> float:
+        """What a delayed wire carries until the first value arrives."""
+        reader = self.target.member
+        if self.initial is not None:
+            return self.initial
+        optional = isinstance(reader, Input) and reader.optional
+        return (reader if optional else self.source.member).initial
 
     def __str__(self) -> str:
         return f"{self.source.path} -> {self.target.path}"

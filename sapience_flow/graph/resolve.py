@@ -1,39 +1,48 @@
 """Follow `extends` and subgraphs through their files, down to one self-contained document."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import FlowError, GraphError, Place, Problem
+from . import limits
 from .catalogue import find_graph
 from .document import FORMAT, Document, read_document
 from .overlay import check_new_params, overlay
 from .text import Problems, key_in, read_yaml
 
-MOST_INCLUDES = 32
-
 
 @dataclass(frozen=True)
 class Resolver:
-    """Reads graphs that lie relative to `folder`, on behalf of the files in `including`."""
+    """Reads graphs that lie relative to `folder`, or none from files if there is no folder."""
 
     problems: Problems
-    folder: Path = Path()
-    including: tuple[Path, ...] = ()
+    folder: Path | None = Path()
+    including: tuple[Path | None, ...] = ()
+    """The files on the way here, with `None` for each graph written in place."""
+    read: dict[Path, Document] = field(default_factory=dict)
 
     def file(self, name: str | Path) -> Document:
+        if self.folder is None:
+            raise FlowError("This graph must hold all its parts, and cannot name a file.")
         path = find_graph(name, self.folder)
-        chain = (*self.including, path.resolve())
-        if chain[-1] in self.including:
-            loop = " -> ".join(file.name for file in chain[chain.index(chain[-1]) :])
+        if (real := path.resolve()) in self.including:
+            chain = (*self.including[self.including.index(real) :], real)
+            loop = " -> ".join(file.name for file in chain if file)
             raise FlowError(f"These files include each other: {loop}. Break the loop.")
-        if len(chain) > MOST_INCLUDES:
-            raise FlowError(f"Files include one another more than {MOST_INCLUDES} deep.")
-        try:
-            source = path.read_bytes()
-        except OSError as error:
-            raise FlowError(f"Cannot read {path}: {error.strerror}.") from error
-        return replace(self, folder=path.parent, including=chain).text(source, str(path))
+        if real not in self.read:
+            try:
+                with path.open("rb") as file:
+                    source = file.read(limits.FILE_BYTES + 1)
+            except OSError as error:
+                raise FlowError(f"Cannot read {path}: {error.strerror}.") from error
+            self.read[real] = replace(self.deeper(real), folder=path.parent).text(source, str(path))
+        return self.read[real]
+
+    def deeper(self, file: Path | None) -> "Resolver":
+        if len(self.including) >= limits.INCLUDES:
+            raise FlowError(f"Graphs include one another more than {limits.INCLUDES} deep.")
+        return replace(self, including=(*self.including, file))
 
     def text(self, source: str | bytes, file: str) -> Document:
         data = read_yaml(source, file, self.problems)
@@ -72,12 +81,14 @@ class Resolver:
             if isinstance(reference, str | Path):
                 return self.file(reference)
             if isinstance(reference, dict):
-                return self.data(reference)
+                return self.deeper(None).data(reference)
             if isinstance(reference, Document):
                 return reference
             self.problems.add(key, key, "Give the name of a graph, or the path of its file.")
         except GraphError as error:
             self.problems[:] = {*self.problems, *error.problems}
+            if self.including[1:]:  # Going on could meet the same fault by every path to it.
+                raise GraphError(self.problems) from None
         except FlowError as error:
             self.problems.add(key, key, str(error))
         return None

@@ -8,9 +8,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from ..errors import GraphError, Place, Problem
-
-MOST_DEPTH = 64
-MOST_VALUES = 1_000_000
+from . import limits
 
 
 class Text(str):
@@ -42,6 +40,8 @@ class Problems(list[Problem]):
 
     def add(self, at: object, subject: str, message: str) -> None:
         self.append(Problem(place_of(at), str(subject), message))
+        if len(self) >= limits.PROBLEMS:
+            raise GraphError(self)
 
     def raise_any(self) -> None:
         if self:
@@ -50,8 +50,11 @@ class Problems(list[Problem]):
 
 def read_yaml(source: str | bytes, file: str, problems: Problems) -> Any:
     """YAML 1.2 as plain values. Keys are always text, and tags build nothing."""
+    if len(source) > limits.FILE_BYTES:
+        message = f"It is over {limits.FILE_BYTES:,} bytes, the limit for a graph file."
+        raise GraphError([Problem(Place(file), "", message)])
     yaml = YAML(typ="safe", pure=True)
-    yaml.max_depth = MOST_DEPTH
+    yaml.max_depth = limits.NESTING
     try:
         root = yaml.compose(source)
         if root is None:
@@ -99,10 +102,10 @@ def _count_values(node: Node, file: str, counted: dict[int, int], depth: int) ->
         if isinstance(node, MappingNode):
             children = [value for _, value in node.value]
         size = 1
-        if depth <= MOST_DEPTH:
+        if depth <= limits.NESTING:
             size += sum(_count_values(child, file, counted, depth + 1) for child in children)
-        if depth > MOST_DEPTH or size > MOST_VALUES:
-            message = f"This expands past {MOST_VALUES:,} values or {MOST_DEPTH} levels."
+        if depth > limits.NESTING or size > limits.VALUES:
+            message = f"This expands past {limits.VALUES:,} values or {limits.NESTING} levels."
             raise GraphError([Problem(Place(file, node.start_mark.line + 1), "", message)])
         counted[id(node)] = size
     return counted[id(node)]

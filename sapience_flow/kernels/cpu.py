@@ -44,6 +44,7 @@ _compiled: dict[str, Any] = {}
 def compile_kernel(kernel: Translation) -> int:
     """The address of the kernel's machine code."""
     if kernel.text not in _compiled:
+        kernel.require_compilable()
         anchor, scope = path_for(_fingerprint() + kernel.text), {"__name__": __name__}
         arguments = ", ".join(_unpack(slot, at) for slot, at in offsets(kernel.entry.slots))
         exec(f"def entry(frame): {kernel.entry.tree.name}({arguments})", scope)

@@ -69,6 +69,7 @@ def entry_name(kernel: Translation) -> str:
 @cache
 def _launcher(kernel: Translation) -> str:
     """The kernel as a CUDA function of the agents' frames, and a mask of those that run."""
+    kernel.require_compilable()
     scope = _vocabulary(kernel.real)
     for function in kernel.functions.values():
         tree = ast.fix_missing_locations(_ForCuda().visit(copy.deepcopy(function.tree)))

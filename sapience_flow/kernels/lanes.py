@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterator
 from itertools import count
 
+from .vocabulary import call
+
 
 def share_among_lanes(body: list[ast.stmt]) -> list[ast.stmt]:
     """Put barriers around `lanes` loops, and leave each write outside them to the first lane."""
@@ -32,17 +34,20 @@ def _assignment(statement: ast.Assign | ast.AugAssign, names: Iterator[int]) -> 
     before: list[ast.stmt] = []
     writes: list[ast.stmt] = []
 
-    def temporary() -> ast.Name:
-        return ast.Name(f"sf_value{next(names)}")
+    def temporary() -> tuple[ast.Name, ast.Name]:
+        name = f"sf_value{next(names)}"
+        return ast.Name(name, ast.Store()), ast.Name(name, ast.Load())
 
     def computed(value: ast.expr) -> ast.Name:
-        before.append(ast.Assign([name := temporary()], value))
-        return name
+        store, load = temporary()
+        before.append(ast.copy_location(ast.Assign([store], value), statement))
+        return load
 
     def position(target: ast.Subscript) -> ast.Subscript:
         indices = target.slice.elts if isinstance(target.slice, ast.Tuple) else [target.slice]
         fixed = [i if isinstance(i, ast.Name | ast.Constant) else computed(i) for i in indices]
-        return ast.Subscript(target.value, ast.Tuple([*fixed]) if fixed[1:] else fixed[0])
+        index = ast.Tuple([*fixed], ast.Load()) if fixed[1:] else fixed[0]
+        return ast.copy_location(ast.Subscript(target.value, index, ast.Store()), statement)
 
     match statement:
         case ast.AugAssign(target=ast.Subscript() as target):
@@ -51,13 +56,15 @@ def _assignment(statement: ast.Assign | ast.AugAssign, names: Iterator[int]) -> 
             value = computed(statement.value)
             writes.append(ast.Assign([position(target)], value))
         case ast.Assign(targets=[ast.Tuple(targets)]):
-            values = [temporary() for _ in targets]
-            each = [ast.Assign([t], value) for t, value in zip(targets, values, strict=True)]
-            return [ast.Assign([ast.Tuple([*values])], statement.value), *_share([*each], names)]
+            stores, loads = zip(*(temporary() for _ in targets), strict=True)
+            unpack = ast.Assign([ast.Tuple([*stores], ast.Store())], statement.value)
+            each = [ast.Assign([t], value) for t, value in zip(targets, loads, strict=True)]
+            first, *rest = (ast.copy_location(part, statement) for part in (unpack, *each))
+            return [first, *_share([*rest], names)]
         case _:
             return [statement]
-    return before + _fenced(ast.If(ast.parse("sf_first_lane()", mode="eval").body, writes, []))
+    return before + _fenced(ast.If(call("sf_first_lane"), writes, []))
 
 
 def _fenced(statement: ast.stmt) -> list[ast.stmt]:
-    return [*ast.parse("sf_sync()").body, statement, *ast.parse("sf_sync()").body]
+    return [ast.Expr(call("sf_sync")), statement, ast.Expr(call("sf_sync"))]

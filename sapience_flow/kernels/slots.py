@@ -1,7 +1,7 @@
 """A kernel's arguments, and the frame of integers that hands them to compiled code."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from types import NoneType, UnionType
@@ -56,7 +56,7 @@ def slots_of(component: type[Component], name: str) -> tuple[Slot, ...]:
     if member := component._members.get(name) or PROVIDED.get(name):
         type = member.type
         dtypes = ("int32", type.dtype) if type.sparse else (type.dtype,)
-        writable = not isinstance(member, Input)
+        writable = not (isinstance(member, Input) or member.constant)
         return tuple(Slot(name, i, dtype, type.rank, writable) for i, dtype in enumerate(dtypes))
     attribute, hint = inspect.getattr_static(component, name, None), None
     if name in declared_parameters(component):
@@ -95,24 +95,27 @@ def frames(
     stride: list[int] = []
     for slot in slots:
         if slot.constant:
-            with blaming(
-                f"{type(constants).__name__}.{slot.member}, which is read before any tick"
-            ):
-                first.append(_as_word(slot, constants))
+            value = constant_of(slot, constants)
+            first.append(value.view(np.int64) if slot.dtype == "float64" else value)
             stride.append(0)
             continue
-        value = arrays[slot.member]
-        array = value[slot.part] if isinstance(value, tuple) else value
+        array = array_of(slot, arrays)
         first += [address(array), *(array.shape[1:] or (1,))]
         stride += [array.strides[0]] + [0] * slot.ndim
     return np.array(first, np.int64) + np.arange(agents)[:, None] * np.array(stride, np.int64)
 
 
-def _as_word(slot: Slot, owner: Component) -> np.int64:
-    value = owner.sizes[slot.member] if slot.part == SIZE else getattr(owner, slot.member)
-    if not isinstance(value, int | float | np.number | np.bool_):
-        raise FlowError(f"a kernel needs it to be a number, not {value!r}.")
-    return np.float64(value).view(np.int64) if slot.dtype == "float64" else np.int64(value)
+def array_of(slot: Slot, arrays: Mapping[str, Any]) -> Any:
+    value = arrays[slot.member]
+    return value[slot.part] if isinstance(value, tuple) else value
+
+
+def constant_of(slot: Slot, owner: Component) -> np.float64 | np.int64:
+    with blaming(f"{type(owner).__name__}.{slot.member}, which is read before any tick"):
+        value = owner.sizes[slot.member] if slot.part == SIZE else getattr(owner, slot.member)
+        if not isinstance(value, int | float | np.number | np.bool_):
+            raise FlowError(f"a kernel needs it to be a number, not {value!r}.")
+        return np.float64(value) if slot.dtype == "float64" else np.int64(value)
 
 
 def address(array: Any) -> int:

@@ -118,6 +118,13 @@ class _Translator(References):
             self.refuse(node, message)
         return resolved
 
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        match node.value:
+            case ast.Call(ast.Name("print" | "breakpoint")):
+                self.result.debugging = f"{self.source.__code__.co_filename}:{node.lineno}"
+                return node
+        return self.generic_visit(node)
+
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         if len(node.targets) > 1:
             self.refuse(node, "A kernel cannot chain assignments. Write one to a line.")

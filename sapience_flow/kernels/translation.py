@@ -10,6 +10,7 @@ from functools import cached_property
 from types import FunctionType
 
 from ..authoring.component import Component
+from ..errors import FlowError
 from .slots import Slot
 from .source import look_up
 
@@ -32,6 +33,14 @@ class Translation:
     step: str
     functions: dict[tuple[FunctionType, bool], Function] = field(default_factory=dict)
     lookups: dict[tuple[object, tuple[str, ...]], object] = field(default_factory=dict)
+    debugging: str | None = None
+    """Where it calls `print` or `breakpoint`, which only plain Python can."""
+
+    def require_compilable(self) -> None:
+        if self.debugging:
+            raise FlowError(
+                f'{self.debugging}: To print or break in a kernel, use device "python".'
+            )
 
     @property
     def title(self) -> str:

@@ -1,4 +1,4 @@
-"""What a device must do for a flow, and the choice between the two that there are."""
+"""What a device must do for a flow, and the choice among those that there are."""
 
 from typing import Any, Protocol
 
@@ -9,7 +9,7 @@ from ..graph.plan import Plan
 from .plain import Action
 from .schedule import Operation
 
-DEVICES = ("auto", "cpu", "cuda")
+DEVICES = ("auto", "cpu", "cuda", "python")
 GPU_AGENTS = 256
 """The smallest population for which `auto` takes the GPU."""
 
@@ -32,6 +32,10 @@ def choose_device(name: str, plan: Plan, agents: int) -> Device:
     """The named device. `auto` takes the GPU for a large population that is all kernels."""
     if name not in DEVICES:
         raise FlowError(f"There is no device '{name}'. {suggest(name, DEVICES)}")
+    if name == "python":
+        from .python import Python
+
+        return Python()
     if name == "cuda" or (name == "auto" and agents >= GPU_AGENTS and is_all_kernels(plan)):
         if (obstacle := gpu_obstacle()) is None:
             from .cuda import Cuda

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..authoring.ranges import UNLIMITED, range_fault
 from ..authoring.types import Array
 from ..authoring.values import SAFE_SCALARS, conform, from_parts, require_finite, to_parts
+from ..errors import FlowError
 from ..graph.plan import Port
 from .device import Device
 from .memory import Parts
@@ -22,7 +24,9 @@ class Exchange:
         self.shape = (*parts[0].shape[:population], *port.type.shape)
         self.dtype = np.dtype(port.type.dtype)
         self._direct = device.xp is np and not port.type.sparse
-        lone = self._direct and not self.shape
+        self._limits = port.index_limits
+        self._unchecked = self._direct and self._limits == UNLIMITED
+        lone = self._unchecked and not self.shape
         self._scalars = SAFE_SCALARS.get(self.dtype.kind, ()) if lone else ()
         self.read: Callable[[], Array] = self.arrays[0].copy if self._direct else self._download
         self.write: Callable[[Any], None] = (
@@ -32,13 +36,20 @@ class Exchange:
     def accept(self, value: Any) -> Any:
         """What to `write` for this value. Nothing has changed yet if it is refused."""
         if type(value) is np.ndarray:
-            usual = self._direct and value.dtype is self.dtype and value.shape == self.shape
+            usual = self._unchecked and value.dtype is self.dtype and value.shape == self.shape
             if usual and 0 not in np.isfinite(value).tobytes():
                 return value
         elif isinstance(value, self._scalars) and -3e38 < value < 3e38:
             return value
-        parts = to_parts(require_finite(conform(value, self.dtype, self.shape)), self.type)
+        parts = self.split(require_finite(conform(value, self.dtype, self.shape)))
         return parts[0] if self._direct else parts
+
+    def split(self, dense: Array) -> Parts:
+        """The arrays that store a dense value, or many of them, if it is in range."""
+        parts = to_parts(dense, self.type)
+        if fault := self._limits != UNLIMITED and range_fault(parts, self.type, self._limits):
+            raise FlowError(f"{fault}.")
+        return parts
 
     def _upload(self, parts: Parts) -> None:
         for array, part in zip(self.arrays, parts, strict=True):

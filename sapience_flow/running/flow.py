@@ -11,13 +11,14 @@ import numpy as np
 
 from ..authoring.members import Input
 from ..authoring.types import Array
-from ..authoring.values import as_numbers, conform, first_non_finite, require_finite, to_parts
+from ..authoring.values import as_numbers, conform, first_non_finite, require_finite
 from ..errors import FlowError, suggest
-from ..graph.graph import Graph, as_graph
+from ..graph.graph import Components, Graph, as_graph
 from ..graph.inference import check_sized
 from ..graph.plan import Port
 from ..graph.text import Problems
-from . import nodes
+from ..storage import container
+from . import nodes, snapshot
 from .device import choose_device, is_all_kernels
 from .exchange import Exchange
 from .faults import trace_exception, trace_non_finite
@@ -25,6 +26,7 @@ from .memory import Memory, Parts
 from .plain import Action
 from .player import Player
 from .schedule import Schedule
+from .transfer import Transfer, transfer
 
 _CLOSED = "This flow is closed."
 _RECOVERY = "Go on with what it has learned by flow.reset(episode=True), or anew by flow.reset()."
@@ -34,7 +36,7 @@ class Flow:
     """A graph with its state, ready to tick.
 
     With `agents=N` every array has a leading agent axis, and agent k is the lone agent with seed
-    `seed + k`. `device` is "cpu", "cuda" or "auto".
+    `seed + k`. `device` is "cpu", "cuda" or "auto", or "python" to leave kernels uncompiled.
     """
 
     _halt: str
@@ -62,7 +64,7 @@ class Flow:
 
     @property
     def device(self) -> str:
-        """Where it runs: "cpu" or "cuda"."""
+        """Where it runs: "cpu", "cuda" or "python"."""
         return self._device.name
 
     @property
@@ -77,7 +79,8 @@ class Flow:
 
     @learning.setter
     def learning(self, value: bool) -> None:
-        self._use(replace(self._schedule, frozen=not value))
+        if value != self.learning:
+            self._use(replace(self._schedule, frozen=not value))
 
     def tick(self, /, *unnamed: NoReturn, **inputs: Any) -> dict[str, Array]:
         """Run one tick, and return a copy of each output."""
@@ -156,18 +159,47 @@ class Flow:
             self._halt = ""
 
     def copy(self) -> "Flow":
-        """An independent flow with the same declared state and random streams, and no clamps."""
-        if self._halt:
-            raise FlowError(self._halt)
+        """An independent flow with the same state and random streams, and no clamps."""
+        self._require_sound()
         twin = Flow(self.graph, seed=self.seed, device=self.device, agents=self.agents)
         twin._memory.arena[...] = self._memory.arena
-        for node, components in self._schedule.components.items():
-            for ours, theirs in zip(components, twin._schedule.components[node], strict=True):
-                if "rng" in vars(ours):
-                    theirs.rng.bit_generator.state = ours.rng.bit_generator.state
-        if not self.learning:
-            twin.learning = False
+        snapshot.set_generator_states(twin._schedule, snapshot.generator_states(self._schedule))
+        snapshot.import_all(twin._schedule, snapshot.exported(self._schedule))
+        twin.learning = self.learning
         return twin
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the graph and all its state to one file, whole or not at all."""
+        self._save(path, {}, {})
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        components: Components = (),
+        graph: Graph | str | os.PathLike[str] | None = None,
+        device: str = "auto",
+    ) -> Self:
+        """A saved flow, which goes on exactly as it would have.
+
+        A `graph` takes the place of the saved one, and must have all the same arrays.
+        """
+        with container.read(path) as reader, ExitStack() as on_failure:
+            header = container.parse(snapshot.Header, reader.header.get("flow"))
+            graph = header.graph.graph(components) if graph is None else graph
+            flow = cls(graph, seed=int(header.seed), device=device, agents=header.agents)
+            on_failure.callback(flow.close)
+            flow._restore(reader)
+            on_failure.pop_all()
+        return flow
+
+    def learn_from(self, source: "Flow") -> Transfer:
+        """Take over what matching nodes of another flow have learned, and say which did."""
+        if not isinstance(source, Flow):
+            raise FlowError("A flow learns from another, such as agent.flow or sf.Flow.load(path).")
+        source._require_sound()
+        return transfer(source._schedule, self._schedule)
 
     def __deepcopy__(self, _: object) -> "Flow":
         return self.copy()
@@ -186,11 +218,27 @@ class Flow:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _save(
+        self, path: str | os.PathLike[str], notes: Mapping[str, Any], beside: Mapping[str, Array]
+    ) -> None:
+        self._require_sound()
+        snapshot.save(self, path, notes, beside)
+
+    def _restore(self, reader: container.Reader) -> dict[str, Array]:
+        header = container.parse(snapshot.Header, reader.header.get("flow"))
+        beside = snapshot.restore(self._schedule, header, reader)
+        self.learning = header.learning
+        return beside
+
+    def _require_sound(self) -> None:
+        if self._halt:
+            raise FlowError(self._halt)
+
     def _start(self, frozen: bool, clamped: Mapping[Port, Parts]) -> None:
         self._memory = Memory(self._plan, self.seed, self.agents or 1)
         components = nodes.instantiate(self._plan, self.seed, self.agents or 1)
         with ExitStack() as closing:
-            nodes.attach(Schedule(self._plan, self._memory, components, np))
+            nodes.attach(Schedule(self._plan, self._memory, components, np), for_setup=True)
             nodes.set_up(components, closing)
             self._memory.settle(self._device.xp)
             for instances in components.values():
@@ -235,8 +283,10 @@ class Flow:
         raise FlowError(f"There is no port or state '{path}'. {suggest(path, ports)}")
 
     def _store(self, path: str, parts: Parts, value: object) -> None:
-        exchange = self._exchange(self._port(path), parts)
+        exchange = self._exchange(port := self._port(path), parts)
         try:
+            if port.member.constant:
+                raise FlowError("it is a table, which only its component's setup fills.")
             value = np.full(exchange.shape, value) if np.isscalar(value) else value
             exchange.write(exchange.accept(value))
         except FlowError as error:
@@ -252,13 +302,12 @@ class Flow:
             if at := first_non_finite(array):
                 when = f"at tick {self.ticks + at[0]}"
                 require_finite(array[at[0], ...])
-            return to_parts(array if self.agents else array[:, None], exchange.type)
+            return exchange.split(array if self.agents else array[:, None])
         except FlowError as error:
             raise FlowError(f"Input '{name}' {when}: {error}") from None
 
     def _refuse(self, inputs: Mapping[str, object]) -> NoReturn:
-        if self._halt:
-            raise FlowError(self._halt)
+        self._require_sound()
         for name in inputs.keys() - self._inputs.keys():
             raise FlowError(f"The graph has no input '{name}'. {suggest(name, self._inputs)}")
         missing = ", ".join(name for name in self._inputs if name not in inputs)

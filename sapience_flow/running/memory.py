@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..authoring.members import Input
 from ..authoring.types import PortType
 from ..errors import FlowError
+from ..graph import limits
 from ..graph.plan import Node, Plan, Port, Wire
 from ..kernels import streams
 from ..kernels.slots import PROVIDED, STREAM
@@ -48,6 +48,8 @@ class Memory:
             self._episodic = self._episodic if need.learned else end
         self._needs, self._width = needs, _round_up(end, _LINE)
         with self._needing_room():
+            if agents * self._width > limits.ARRAY_BYTES:
+                raise MemoryError
             raw = np.zeros(agents * self._width + _LINE, np.uint8)
         aligned = raw[-raw.ctypes.data % _LINE :][: agents * self._width]
         self._view(aligned.reshape(agents, self._width))
@@ -62,7 +64,7 @@ class Memory:
         try:
             yield
         except (MemoryError, ValueError):
-            largest = max(self._needs, key=lambda need: math.prod(need.type.parts[0][1]))
+            largest = max(self._needs, key=lambda need: limits.bytes_of(need.type))
             raise FlowError(
                 f"There is no room for {self.agents * self._width / 1e9:,.1f} GB of arrays. "
                 f"The largest is {largest.owner}, of {largest.type}."
@@ -110,10 +112,11 @@ def _needs(plan: Plan) -> Iterator[_Need]:
         yield _Need(node, node.path, PROVIDED[STREAM].type, learned=True)
     for port in plan.ports.values():
         if not port.wires or is_joined(port):
-            yield _Need(port, port.path, port.type, port.member.initial, port.member.learned)
+            lasting = port.member.learned or port.member.constant
+            yield _Need(port, port.path, port.type, port.member.initial, lasting)
         for wire in port.wires:
             if wire.delay:
-                type, initial = wire.source.type, _initial(wire)
+                type, initial = wire.source.type, wire.first_value
                 yield _Need(wire, str(wire), type, initial)
                 yield _Need(
                     (wire, "line"), str(wire), type.with_axes([wire.delay, *type.axes]), initial
@@ -123,14 +126,6 @@ def _needs(plan: Plan) -> Iterator[_Need]:
 def is_joined(port: Port) -> bool:
     """Whether an input is put together from its sources, rather than being one of them."""
     return len(port.wires) > 1 or any(w.source.type.rank < port.type.rank for w in port.wires)
-
-
-def _initial(wire: Wire) -> float:
-    """What a delayed wire carries until the first value arrives."""
-    reader = wire.target.member
-    if wire.initial is not None:
-        return wire.initial
-    return (reader if isinstance(reader, Input) and reader.optional else wire.source.member).initial
 
 
 def _round_up(size: int, unit: int) -> int:

@@ -30,14 +30,14 @@ def instantiate(plan: Plan, seed: int, agents: int) -> Components:
     return components
 
 
-def attach(schedule: Schedule) -> None:
+def attach(schedule: Schedule, *, for_setup: bool = False) -> None:
     """Give every component its own agent's view of its arrays."""
     for node, instances in schedule.components.items():
         ports = schedule.plan.ports_of(node)
         for agent, component in enumerate(instances):
             arrays, targets = {}, {}
             for port in ports:
-                reads = isinstance(port.member, Input)
+                reads = isinstance(port.member, Input) or (port.member.constant and not for_setup)
                 parts = [_view(part, agent, reads) for part in schedule.storage(port)]
                 arrays[port.name] = array = Sparse(*parts) if port.type.sparse else parts[0]
                 if not reads:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
+from ..authoring.assignment import on_host
 from ..authoring.component import Component
+from ..authoring.ranges import UNLIMITED, duplicate_fault, range_fault
 
 Action = Callable[[], object]
 
@@ -25,5 +27,7 @@ def in_turn(actions: Iterable[Action]) -> None:
 def check_sparse(component: Component, names: list[str]) -> None:
     """Kernels trust sparse indices, so those that a plain step has written are checked."""
     for name in names:
-        if fault := component._targets[name].sparse_fault():
+        target = component._targets[name]
+        parts = tuple(map(on_host, target.array))
+        if fault := range_fault(parts, target.type, UNLIMITED) or duplicate_fault(*parts):
             raise StepError(component, f"in '{name}', {fault}.")

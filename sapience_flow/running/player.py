@@ -9,13 +9,14 @@ import numpy as np
 from ..authoring.types import Array
 from ..authoring.values import from_parts
 from ..graph.plan import Port
+from ..interrupts import deferred_interrupts
 from .device import Device
 from .memory import Parts
 from .plain import Action
 from .schedule import Schedule
 
 _TAPE_BYTES = 1 << 18
-_LONGEST_TAPE = 4096
+_LONGEST_TAPE = 512
 _SECONDS_BETWEEN_BREAKS = 0.05
 
 
@@ -36,6 +37,11 @@ class Player:
         loop = schedule.run(self.inputs.values(), self.outputs.values(), self.time, self.ticks)
         self.program = device.program([loop], schedule.memory.agents)
 
+    def _stop_early(self) -> None:
+        """A lone agent stops after this tick. Agents take turns, so several must end the batch."""
+        if len(self.ticks) == 1:
+            self.ticks[...] = 0
+
     def play(
         self, ticks: int, inputs: Mapping[str, Parts], execute: Callable[[Action], None]
     ) -> dict[str, Array]:
@@ -47,18 +53,21 @@ class Player:
         done, batch = 0, 1
         while done < ticks:
             count = min(batch, ticks - done)
-            span = slice(done, done + count)
             for name, (_, tapes) in self.inputs.items():
                 for tape, part in zip(tapes, inputs[name], strict=True):
-                    tape[:, :count] = self.device.xp.asarray(part[span].swapaxes(0, 1))
+                    tape[:, :count] = self.device.xp.asarray(
+                        part[done : done + count].swapaxes(0, 1)
+                    )
             self.time[...], self.ticks[...] = 0, count
             started = time.perf_counter()
-            execute(self.program)
+            with deferred_interrupts(self._stop_early):
+                execute(self.program)
+            count = int(self.time[0])
             # Batches grow while they are quick, and so stay short enough for Ctrl-C to be heard.
             quick = time.perf_counter() - started < _SECONDS_BETWEEN_BREAKS
             batch = min(4 * batch, self.length) if quick else max(batch // 2, 1)
             for name, (port, tapes) in self.outputs.items():
                 parts = tuple(self.device.download(tape[:, :count]) for tape in tapes)
-                results[name][span] = from_parts(parts, port.type).swapaxes(0, 1)
+                results[name][done : done + count] = from_parts(parts, port.type).swapaxes(0, 1)
             done += count
         return results

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from ..authoring.component import Component
-from ..authoring.members import Input
+from ..authoring.members import Input, Output, State
 from ..graph.plan import Node, Phase, Plan, Port, Step, Wire
 from ..kernels.slots import STREAM
 from . import plumbing
@@ -22,6 +22,8 @@ class Kernel:
     constants: Component
     method: str
     values: dict[str, Any]
+    instances: Sequence[Component] = ()
+    """Each agent's own component, if the kernel is a node's."""
 
 
 @dataclass
@@ -143,10 +145,10 @@ class Schedule:
         if step.is_kernel:
             values: dict[str, Any] = {port.name: self.storage(port) for port in ports}
             values |= {"learning": self.memory.learning, STREAM: self.memory.stream(node)}
-            yield Kernel(node.component, step.method, values)
+            yield Kernel(node.component, step.method, values, instances)
             return
         yield Plain([getattr(component, step.method) for component in instances])
-        own = (port for port in ports if not isinstance(port.member, Input))
+        own = (port for port in ports if isinstance(port.member, Output | State))
         if sparse := [port.name for port in own if port.type.sparse and port.name in step.members]:
             yield Plain([partial(check_sparse, component, sparse) for component in instances])
 

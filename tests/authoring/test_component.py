@@ -101,7 +101,7 @@ def test_assigning_copies_into_an_output(value, expected):
         ("y", np.ones(3, np.float32), "int32[3]", "expected int32, got float32"),
         ("y", 300, "uint8[3]", "300 does not fit in uint8"),
         ("y", None, "float32[3]", "expected real numbers"),
-        ("x", 0, "float32[3]", "inputs are read-only"),
+        ("x", 0, "float32[3]", "is an input or a table, and those are read-only"),
         ("yy", 0, "float32[3]", "not declared.*Did you mean 'y'"),
     ],
 )

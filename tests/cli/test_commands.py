@@ -2,8 +2,10 @@ import json
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from sapience_flow.cli import execute
@@ -75,8 +77,9 @@ def test_run_keeps_stdout_for_its_result_and_closes_the_body():
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals.")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.usefixtures("sapience")
-def test_a_signal_closes_the_body(number):
+def test_a_signal_saves_the_run_and_closes_the_body(number):
     line = "-m sapience_flow run sapience_plus --body body.py:Corridor --body-arg pause=0.01"
+    line += " --out run"
     with subprocess.Popen(
         [sys.executable, *line.split()],
         stderr=subprocess.PIPE,
@@ -84,10 +87,22 @@ def test_a_signal_closes_the_body(number):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         next(text for text in process.stderr if "Running" in text)
+        time.sleep(0.2)
         process.send_signal(number)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 128 + number
+    assert len(list(Path("run").glob("checkpoint-*"))) == 2
     assert Path("closed").exists()
+
+
+def test_run_takes_recorded_data_and_writes_its_outputs(sapience, write):
+    write("data.csv", "left;right\n2;4,5\n\n6;8\n")
+    np.save("data.npy", [[2, 4.5], [6, 8]])
+    line = "run smooth.yaml --components mine.py --set slow.rate=1 --input signal=data."
+    assert sapience(line + "csv")[1] == "smooth[0],smooth[1]\n0.0,0.0\n1.0,2.25\n"
+    assert json.loads(sapience(line + "csv --json --ticks 1")[1]) == {"smooth": [[0, 0]]}
+    assert np.load(sapience(line + "npy --out results")[1].strip()).tolist() == [[0, 0], [1, 2.25]]
+    assert "results is not empty" in sapience(line + "npy --out results")[2]
 
 
 def test_check_takes_components_overrides_and_a_body(sapience):
@@ -135,6 +150,9 @@ def test_list_has_the_installed_and_the_users_own(sapience):
         ("run sapience_plus --body body.py:Corridor --body-arg lenth=3", "'lenth'"),
         ("run sapience_plus --body CartPole-v1 --device tpu", "no device 'tpu'"),
         ("run sapience_plus", "--body"),
+        ("run sapience_plus --body CartPole-v1 --resume", "give the run's folder"),
+        ("run smooth.yaml --components mine.py --input signl=a.csv", "Did you mean 'signal'?"),
+        ("run smooth.yaml --components mine.py --input signal=a.csv", "a.csv: No such file"),
     ],
 )
 def test_a_mistake_exits_with_2_and_says_what_it_is(sapience, line, message):

@@ -110,4 +110,4 @@ def test_an_unwired_optional_input_is_neutral_and_empty_if_nothing_sizes_it():
 
 def test_arrays_that_cannot_fit_name_the_largest():
     with pytest.raises(sf.FlowError, match=r"no room .* huge\.y"):
-        sf.Flow(sf.Graph(nodes={"small": Constant(), "huge": Constant(n=10**17)}))
+        sf.Flow(sf.Graph(nodes={"small": Constant(), "huge": Constant(n=10**9)}), agents=1000)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import sapience_flow as sf
 
-from parts import SMOOTH, parse
+from parts import SMOOTH, at, parse, places
 
 INNER = {
     "params": {"amount": 1},
@@ -49,17 +49,6 @@ VARIANT = {
     "phases": {"night": {"passes": 2}},
     "outputs": {"all": "join.whole"},
 }
-
-
-def places(data, path=()):
-    if isinstance(data, dict | list):
-        for key in data if isinstance(data, dict) else range(len(data)):
-            yield (*path, key)
-            yield from places(data[key], (*path, key))
-
-
-def at(data, path):
-    return at(data[path[0]], path[1:]) if path else data
 
 
 PLACES = list(places(VARIANT))

@@ -1,4 +1,5 @@
 import copy
+import signal
 
 import numpy as np
 import pytest
@@ -139,11 +140,11 @@ def test_bad_input_is_named_and_leaves_all_state_as_it_was(bad, message):
 
 
 def test_a_run_is_checked_whole_before_its_first_tick():
-    flow, signal = alone(Add(), x="float32[2]", extra="float32[2]"), ramp(10, 2)
+    flow, xs = alone(Add(), x="float32[2]", extra="float32[2]"), ramp(10, 2)
     with pytest.raises(sf.FlowError, match=r"'extra' over time: expected shape \(10, 2\)"):
-        flow.run(x=signal, extra=signal[:9])
+        flow.run(x=xs, extra=xs[:9])
     with pytest.raises(sf.FlowError, match="'extra' at tick 7: got nan"):
-        flow.run(x=signal, extra=np.where(signal == 15, np.nan, signal))
+        flow.run(x=xs, extra=np.where(xs == 15, np.nan, xs))
     assert flow.ticks == 0
 
 
@@ -265,3 +266,24 @@ def test_a_nan_is_traced_back_over_a_delay():
     flow = sf.Flow(sf.Graph(extends=parse(SMOOTH), nodes={"fast": Once()}))
     with pytest.raises(sf.FlowError, match=r"fast\.y became nan at tick 1"):
         flow.run(signal=ramp(5, 2))
+
+
+@pytest.mark.parametrize("agents", [None, 2])
+def test_ctrl_c_stops_a_run_at_a_tick_boundary(agents):
+    class Pressed(Add):
+        def step(self):
+            if self.x[0] == 30:
+                signal.raise_signal(signal.SIGINT)
+            super().step()
+
+    nodes = {"fast": Pressed(), "slow": Add()}
+    flow = sf.Flow(
+        sf.Graph(extends=parse(SMOOTH), nodes=nodes, edges=["fast.y -> slow.x"]), agents=agents
+    )
+    inputs = ramp(5000, 2 * (agents or 1)).reshape(5000, *[2] * bool(agents), 2)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        flow.run(signal=inputs)
+    signal.signal(signal.SIGINT, previous)
+    assert flow.ticks < 30 if agents else flow.ticks == 16
+    assert_array_equal(flow.copy()["slow.y"], inputs[flow.ticks - 1])

@@ -1,0 +1,46 @@
+"""Gymnasium spaces as a checkpoint holds them."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+
+def to_record(space: spaces.Space[Any]) -> list[Any]:
+    match space:
+        case spaces.Box():
+            return [
+                "Box",
+                space.low.tolist(),
+                space.high.tolist(),
+                space.shape,
+                space.low.dtype.name,
+            ]
+        case spaces.Discrete():
+            return ["Discrete", int(space.n), int(space.start), str(space.dtype)]
+        case spaces.MultiDiscrete():
+            return ["MultiDiscrete", space.nvec.tolist(), space.start.tolist(), str(space.dtype)]
+        case spaces.MultiBinary():
+            return ["MultiBinary", space.n]
+        case spaces.Dict():
+            return ["Dict", [(key, to_record(part)) for key, part in space.spaces.items()]]
+    assert isinstance(space, spaces.Tuple)
+    return ["Tuple", [to_record(part) for part in space.spaces]]
+
+
+def from_record(record: Any) -> spaces.Space[Any]:
+    match record:
+        case ["Box", low, high, shape, dtype]:
+            low, high = (np.array(end, dtype).reshape(shape) for end in (low, high))
+            return spaces.Box(low, high, dtype=dtype)
+        case ["Discrete", count, start, dtype]:
+            return spaces.Discrete(count, start=start, dtype=dtype)
+        case ["MultiDiscrete", counts, starts, dtype]:
+            return spaces.MultiDiscrete(counts, dtype, start=starts)
+        case ["MultiBinary", shape]:
+            return spaces.MultiBinary(shape)
+        case ["Dict", parts]:
+            return spaces.Dict([(key, from_record(part)) for key, part in parts])
+        case ["Tuple", parts]:
+            return spaces.Tuple(map(from_record, parts))
+    raise ValueError(f"{record!r:.60} is not a space")

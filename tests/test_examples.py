@@ -1,0 +1,44 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def python(*arguments):
+    return subprocess.check_output([sys.executable, *map(str, arguments)], text=True)
+
+
+def test_the_plain_component():
+    assert python(EXAMPLES / "plain_component.py") == "The response falls from 1.00 to 0.01.\n"
+
+
+def test_the_kernel_learner():
+    assert python(EXAMPLES / "kernel_learner.py") == "The widest axis is number 1.\n"
+
+
+@pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed.")
+def test_the_torch_decider_learns_and_passes_the_kit(monkeypatch):
+    from sapience_flow.testing import check_component
+
+    before, after = map(int, re.findall(r"\d+", python(EXAMPLES / "torch_decider.py"))[:2])
+    assert after > 2 * before
+    monkeypatch.syspath_prepend(EXAMPLES)
+    check_component(__import__("torch_decider").TorchDecider, examples=10)
+
+
+def test_a_separate_package_adds_a_component_and_a_graph(write, tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES / "plug_in", tmp_path / "source")
+    offline = ("--no-index", "--no-build-isolation", "--quiet")
+    python("-m", "pip", "install", *offline, "--target", "site", "./source")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+    write("clap.csv", "sound\n1\n0\n0\n0\n0\n")
+    assert "A sound, with an echo" in python("-m", "sapience_flow", "list")
+    heard = python("-m", "sapience_flow", "run", "echo", "--input", "sound=clap.csv")
+    assert heard.split() == ["heard[0]", "1.0", "0.0", "0.5", "0.0", "0.25"]
