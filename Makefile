@@ -28,6 +28,7 @@ benchmark: .venv/benchmark.installed
 	$(BIN)/python benchmarks/chain.py
 	$(BIN)/python benchmarks/chain.py 30 1000
 	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/files.py
 	$(BIN)/python benchmarks/learning.py
 
 .venv/%.installed: pyproject.toml | $(BIN)/python

@@ -81,9 +81,8 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     graph = sf.load_graph(Path(__file__).with_suffix(".yaml"), components=[TorchDecider])
     result = sf.run(graph, "CartPole-v1", ticks=6000)
-    print(
-        f"The mean return rises from {np.mean(result.returns[:10]):.0f} to {result.recent_return():.0f}."
-    )
+    first, last = np.mean(result.returns[:10]), result.recent_return()
+    print(f"The mean return rises from {first:.0f} to {last:.0f}.")
     with tempfile.TemporaryDirectory() as folder:
         result.agent.save(path := Path(folder, "agent.sflow"))
         agent = sf.Agent.load(path, components=[TorchDecider])

@@ -29,5 +29,9 @@ def test_an_example_runs(code, write):
 def test_links_lead_somewhere():
     for path, page in PAGES.items():
         for file, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page):
-            target = (path.parent / file if file else path).read_text("utf-8")
-            assert not heading or f"# {heading.replace('-', ' ')}\n" in target.lower()
+            target = path.parent / file if file else path
+            assert target.exists()
+            assert (
+                not heading
+                or f"# {heading.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+            )

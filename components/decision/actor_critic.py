@@ -160,7 +160,7 @@ class ActorCritic(sf.Component):
         critic_step = pace * self.critic_rate * error
         for option in sf.lanes(len(self.policy)):
             self.change[option] = -actor_step * self.policy[option]
-        for group in sf.lanes(len(chosen)):
+        for group in range(len(chosen)):
             self.change[chosen[group]] += actor_step
         self.change[len(self.policy)] = critic_step
         nudge(indices, values, self.weights, self.change)

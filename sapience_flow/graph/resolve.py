@@ -87,8 +87,6 @@ class Resolver:
             self.problems.add(key, key, "Give the name of a graph, or the path of its file.")
         except GraphError as error:
             self.problems[:] = {*self.problems, *error.problems}
-            if self.including[1:]:  # Going on could meet the same fault by every path to it.
-                raise GraphError(self.problems) from None
         except FlowError as error:
             self.problems.add(key, key, str(error))
         return None

@@ -5,13 +5,10 @@ from typing import Any, Protocol
 from ..authoring.component import Component
 from ..authoring.types import Array
 from ..errors import FlowError, suggest
-from ..graph.plan import Plan
 from .plain import Action
 from .schedule import Operation
 
 DEVICES = ("auto", "cpu", "cuda", "python")
-GPU_AGENTS = 256
-"""The smallest population for which `auto` takes the GPU."""
 
 
 class Device(Protocol):
@@ -28,28 +25,20 @@ class Device(Protocol):
         """Ready a component, after its setup, for plain steps on this device."""
 
 
-def choose_device(name: str, plan: Plan, agents: int) -> Device:
-    """The named device. `auto` takes the GPU for a large population that is all kernels."""
+def choose_device(name: str) -> Device:
+    """The named device. `auto` is the CPU, which the GPU has not been measured to beat."""
     if name not in DEVICES:
         raise FlowError(f"There is no device '{name}'. {suggest(name, DEVICES)}")
-    if name == "python":
-        from .python import Python
-
-        return Python()
-    if name == "cuda" or (name == "auto" and agents >= GPU_AGENTS and is_all_kernels(plan)):
-        if (obstacle := gpu_obstacle()) is None:
-            from .cuda import Cuda
-
-            return Cuda()
-        if name == "cuda":
+    if name == "cuda":
+        if obstacle := gpu_obstacle():
             raise FlowError(obstacle)
+        from .cuda import Cuda
+
+        return Cuda()
     from .cpu import Cpu
+    from .python import Python
 
-    return Cpu()
-
-
-def is_all_kernels(plan: Plan) -> bool:
-    return all(step.is_kernel for step in plan.steps)
+    return Python() if name == "python" else Cpu()
 
 
 def gpu_obstacle() -> str | None:

@@ -19,7 +19,7 @@ from ..graph.plan import Port
 from ..graph.text import Problems
 from ..storage import container
 from . import nodes, snapshot
-from .device import choose_device, is_all_kernels
+from .device import choose_device
 from .exchange import Exchange
 from .faults import trace_exception, trace_non_finite
 from .memory import Memory, Parts
@@ -58,7 +58,7 @@ class Flow:
         self._plan = self.graph.plan
         check_sized(self._plan, problems := Problems())
         problems.raise_any()
-        self._device = choose_device(device, self._plan, self.agents or 1)
+        self._device = choose_device(device)
         self._closing = ExitStack()
         self._start(frozen=False, clamped={})
 
@@ -319,7 +319,7 @@ class Flow:
         except Exception as error:
             self._fail(trace_exception(self._schedule, error), error)
         except KeyboardInterrupt:
-            if self.device != "cpu" or not is_all_kernels(self._plan):
+            if self.device != "cpu" or not all(step.is_kernel for step in self._plan.steps):
                 self._halt = f"This flow was interrupted in mid-tick. {_RECOVERY}"
             raise
         if 1 in self._faults():

@@ -29,7 +29,7 @@ TWICE = "nodes: {a: {graph: FILE}, b: {graph: FILE}}"
     ],
 )
 def test_includes_cannot_nest_or_multiply_without_bound(write, length, link, message):
-    assert message in problems(load, chain(write, length, link))[0]
+    assert message in " ".join(problems(load, chain(write, length, link)))
 
 
 def test_the_deepest_graph_can_be_written_back(write):
