@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..authoring.members import Input
-from ..authoring.ranges import UNLIMITED
-from ..authoring.sizes import Sizes, UnknownSizeError
+from ..authoring.sizes import Sizes
 from ..authoring.types import Size
-from ..errors import FlowError, describe, suggest
+from ..errors import FlowError, suggest
 from . import limits
 from .catalogue import Catalogue
 from .document import Document
@@ -15,6 +14,7 @@ from .flatten import Flattener
 from .inference import check_sized, infer_sizes
 from .ordering import order_steps
 from .plan import Plan, Port
+from .ranges import check_ranges
 from .text import Problems
 
 Shapes = Mapping[str, tuple[int, ...]]
@@ -30,7 +30,7 @@ class Pins(NamedTuple):
 
 def make_plan(document: Document, catalogue: Catalogue, pins: Pins, problems: Problems) -> Plan:
     """A checked plan. Sizes may stay open only if an input or output of the graph is open."""
-    _check_extent(document, problems)
+    limits.check_extent(document, problems)
     flattener = Flattener(catalogue, problems)
     top, plan = flattener.scope(document), flattener.plan
     plan.inputs = {name: port for name, port in top.inputs.items() if port}
@@ -46,8 +46,8 @@ def make_plan(document: Document, catalogue: Catalogue, pins: Pins, problems: Pr
     if not problems and all(p.is_sized for p in (*plan.inputs.values(), *plan.outputs.values())):
         check_sized(plan, problems)
     if not problems and all(port.is_sized for port in plan.ports.values()):
-        _check_memory(plan, problems)
-        _check_ranges(plan, problems)
+        limits.check_memory(plan, problems)
+        check_ranges(plan, problems)
     problems.raise_any()
     return plan
 
@@ -77,55 +77,6 @@ def _pin_sizes(plan: Plan, sizes: Mapping[str, int]) -> None:
 
 def _is_size(size: object) -> bool:
     return isinstance(size, int) and 0 <= size <= limits.ARRAY_BYTES
-
-
-def _check_extent(document: Document, problems: Problems) -> None:
-    """Subgraphs can multiply, so they are counted before they are expanded."""
-    counted: dict[int, tuple[int, int]] = {}
-
-    def measure(graph: Document) -> tuple[int, int]:
-        if id(graph) not in counted:
-            inner = [measure(node["graph"]) for node in graph.nodes.values() if "graph" in node]
-            count = len(graph.nodes) + sum(count for count, _ in inner)
-            counted[id(graph)] = count, max((depth + 1 for _, depth in inner), default=0)
-        return counted[id(graph)]
-
-    count, depth = measure(document)
-    if count > limits.NODES or depth > limits.SUBGRAPH_DEPTH:
-        message = f"It has {count:,} nodes, in subgraphs {depth} deep. "
-        message += f"The limits are {limits.NODES:,} and {limits.SUBGRAPH_DEPTH}."
-        problems.add(document.nodes, "nodes", message)
-        problems.raise_any()
-
-
-def _check_memory(plan: Plan, problems: Problems) -> None:
-    own = [(limits.bytes_of(p.type), p.written, p.path) for p in plan.ports.values() if not p.wires]
-    lines = [(limits.bytes_of(w.source.type) * w.delay, w.written, str(w)) for w in plan.wires]
-    if (total := sum(size for size, *_ in own + lines)) > limits.ARRAY_BYTES:
-        _, written, subject = max(own + lines)
-        message = f"This is the largest of {total // 10**9:,} GB of arrays. "
-        problems.add(written, subject, f"{message}The limit is {limits.ARRAY_BYTES // 10**9} GB.")
-
-
-def _check_ranges(plan: Plan, problems: Problems) -> None:
-    """Whole numbers may be indices, so an input's range must hold all that its sources can send."""
-    for port in plan.ports.values():
-        try:
-            port.limits = port.member.limits(port.sizes)
-        except (UnknownSizeError, SyntaxError, ValueError, ArithmeticError) as error:
-            message = f"`within` must be made of numbers and known sizes. {describe(error)}"
-            problems.add(port.written, port.path, message)
-    pending = [wire for wire in plan.wires if wire.target.index_limits != UNLIMITED]
-    for wire in pending:
-        (low, high), source = wire.target.limits, wire.source
-        if not source.node:  # An input of the graph is checked on each tick.
-            source.limits = (max(low, source.limits[0]), min(high, source.limits[1]))
-            pending += source.wires
-        if not all(
-            low <= end <= high for end in (*source.limits, *[wire.first_value][: wire.delay])
-        ):
-            message = f"It takes only {low} to {high}. Declare {source.path} `within` that."
-            problems.add(wire.written, wire.target.path, message)
 
 
 def _check_wiring(plan: Plan, attempted: set[Port], problems: Problems) -> None:

@@ -9,7 +9,7 @@ from . import limits
 from .catalogue import find_graph
 from .document import FORMAT, Document, read_document
 from .overlay import check_new_params, overlay
-from .text import Problems, key_in, read_yaml
+from .text import FILE_BYTES, Problems, key_in, read_yaml
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Resolver:
         if real not in self.read:
             try:
                 with path.open("rb") as file:
-                    source = file.read(limits.FILE_BYTES + 1)
+                    source = file.read(FILE_BYTES + 1)
             except OSError as error:
                 raise FlowError(f"Cannot read {path}: {error.strerror}.") from error
             self.read[real] = replace(self.deeper(real), folder=path.parent).text(source, str(path))

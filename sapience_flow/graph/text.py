@@ -8,7 +8,13 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from ..errors import GraphError, Place, Problem
-from . import limits
+
+FILE_BYTES = 8_000_000
+NESTING = 64
+VALUES = 1_000_000
+"""The most in one file, once its aliases are expanded."""
+PROBLEMS = 50
+"""Checking stops after finding this many faults."""
 
 
 class Text(str):
@@ -40,7 +46,7 @@ class Problems(list[Problem]):
 
     def add(self, at: object, subject: str, message: str) -> None:
         self.append(Problem(place_of(at), str(subject), message))
-        if len(self) >= limits.PROBLEMS:
+        if len(self) >= PROBLEMS:
             raise GraphError(self)
 
     def raise_any(self) -> None:
@@ -50,11 +56,11 @@ class Problems(list[Problem]):
 
 def read_yaml(source: str | bytes, file: str, problems: Problems) -> Any:
     """YAML 1.2 as plain values. Keys are always text, and tags build nothing."""
-    if len(source) > limits.FILE_BYTES:
-        message = f"It is over {limits.FILE_BYTES:,} bytes, the limit for a graph file."
+    if len(source) > FILE_BYTES:
+        message = f"It is over {FILE_BYTES:,} bytes, the limit for a graph file."
         raise GraphError([Problem(Place(file), "", message)])
     yaml = YAML(typ="safe", pure=True)
-    yaml.max_depth = limits.NESTING
+    yaml.max_depth = NESTING
     try:
         root = yaml.compose(source)
         if root is None:
@@ -102,10 +108,10 @@ def _count_values(node: Node, file: str, counted: dict[int, int], depth: int) ->
         if isinstance(node, MappingNode):
             children = [value for _, value in node.value]
         size = 1
-        if depth <= limits.NESTING:
+        if depth <= NESTING:
             size += sum(_count_values(child, file, counted, depth + 1) for child in children)
-        if depth > limits.NESTING or size > limits.VALUES:
-            message = f"This expands past {limits.VALUES:,} values or {limits.NESTING} levels."
+        if depth > NESTING or size > VALUES:
+            message = f"This expands past {VALUES:,} values or {NESTING} levels."
             raise GraphError([Problem(Place(file, node.start_mark.line + 1), "", message)])
         counted[id(node)] = size
     return counted[id(node)]

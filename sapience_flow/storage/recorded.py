@@ -53,31 +53,44 @@ def _read_numpy(path: Path, key: str | None, name: str) -> Array:
 def _read_table(text: str, width: int | None) -> Array:
     """One row for each tick. Whatever could be read in two ways is refused."""
     lines = text.splitlines()
-    first = next((line for line in lines if line.strip()), "")
-    delimiter = next((mark for mark in ";\t," if mark in first), " " if width != 1 else ";")
-    if width == 1 and delimiter == "," and not _is_header(first.split(",")):
-        delimiter = ";"  # One number a line: a comma can only be inside it.
-    reader = csv.reader(
-        map(str.strip, lines) if delimiter == " " else lines,
-        delimiter=delimiter,
-        skipinitialspace=True,
-    )
-    rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-    rows = [(line, cells) for line, cells in rows if any(cells)]
+    delimiter = _delimiter(next((line for line in lines if line.strip()), ""), width)
+    rows = _rows(lines, delimiter)
     header = rows.pop(0)[1] if rows and _is_header(rows[0][1]) else None
     if not rows:
         raise FlowError("it has no rows of numbers.")
     if header and not header[0]:
         raise FlowError("its first column has no name, so it looks like an index. Remove it.")
-    columns = len(header or rows[0][1]) if delimiter != " " else len(rows[0][1])
+    columns = len(header if header and delimiter != " " else rows[0][1])
     for line, cells in rows:
         if len(cells) != columns:
             raise FlowError(f"line {line} has {len(cells)} values, where {columns} are expected.")
+    if width not in (None, columns):
+        raise FlowError(f"it has {columns} columns, and the input takes {width}.")
     if not header:
         _refuse_ambiguous(rows, delimiter, width)
-    point = _decimal_mark(rows, delimiter)
-    numbers = [[_number(cell, point, line) for cell in cells] for line, cells in rows]
+    numbers = [[_number(cell, line) for cell in cells] for line, cells in rows]
+    _check_decimal_marks(rows, semicolons=delimiter == ";" and columns > 1)
     return np.array(numbers)
+
+
+def _delimiter(first: str, width: int | None) -> str:
+    """With one number a line, a comma can only be inside it."""
+    if width == 1 and not ("," in first and _is_header(first.split(","))):
+        return ";"
+    return next((mark for mark in ";\t," if mark in first), " ")
+
+
+def _rows(lines: list[str], delimiter: str) -> list[Row]:
+    """The cells of each line, less the rows and the columns that are wholly empty."""
+    lines = [line.strip() for line in lines] if delimiter == " " else lines
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    used = {column for _, cells in rows for column, cell in enumerate(cells) if cell}
+    return [
+        (line, [cell for column, cell in enumerate(cells) if column in used])
+        for line, cells in rows
+        if any(cells)
+    ]
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -96,27 +109,23 @@ def _refuse_ambiguous(rows: list[Row], delimiter: str, width: int | None) -> Non
         raise FlowError(f"{','.join(first)} may be one number or two. Give the file a header.")
 
 
-def _decimal_mark(rows: list[Row], delimiter: str) -> str:
-    """A comma or a point, whichever the cells use, unless it might be separating thousands."""
-    marked = {
-        mark: [(line, cell) for line, cells in rows for cell in cells if mark in cell]
-        for mark in ",."
-    }
-    if marked[","] and marked["."]:
-        line, cell = marked[","][0]
+def _check_decimal_marks(rows: list[Row], *, semicolons: bool) -> None:
+    """A mark might be separating thousands, as a point does where semicolons separate cells."""
+    cells = [(line, cell) for line, row in rows for cell in row]
+    commas, points = ([(line, cell) for line, cell in cells if mark in cell] for mark in ",.")
+    if commas and points:
+        line, cell = commas[0]
         raise FlowError(f"line {line} has {cell}, and others have points. Use one decimal mark.")
-    mark = "," if marked[","] else "."
-    suspect = marked[mark] if mark == "," or (delimiter == ";" and len(rows[0][1]) > 1) else []
-    if suspect and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in suspect):
-        line, cell = suspect[0]
+    suspects = commas or (points if semicolons else [])
+    if suspects and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in suspects):
+        line, cell = suspects[0]
         raise FlowError(
             f"line {line}: {cell} may be thousands or a fraction. Write it another way."
         )
-    return mark
 
 
-def _number(cell: str, point: str, line: int) -> float:
-    text = _FLAGS.get(cell.lower(), cell).replace(point, ".").replace("\u2212", "-")
+def _number(cell: str, line: int) -> float:
+    text = _FLAGS.get(cell.lower(), cell).replace(",", ".").replace("\u2212", "-")
     try:
         return int(text) if text.lstrip("+-").isdecimal() and len(text) < 19 else float(text)
     except ValueError:

@@ -17,6 +17,7 @@ def read(tmp_path, text, width):
     "text",
     [
         "1.5,-2\n0.25,3000",
+        ",a,,b,\n,1.5,,-2,\n,0.25,,3000,",
         "\ufeffleft,right\r\n1.5,-2\r\n0.25,3e3\r\n",
         '"Größe (m)","x, y"\n"1.5", -2\n\n,\n .25 ,+3000\n\n',
         "a;b\n1,5;-2\n0,25;3000\n;\n",
@@ -47,7 +48,9 @@ def test_one_column_may_have_decimal_commas_or_flags(tmp_path):
         ("a,b\n1,5,2,5", 2, "line 2 has 4 values"),
         ("a;b\n1,234;5\n2,000;6", 2, "thousands or a fraction"),
         ("a;b\n1.234;5\n2.000;6", 2, "thousands or a fraction"),
-        ("a;b\n1.234,5;5", 2, "Use one decimal mark"),
+        ("a;b\n1.234,5;5", 2, "line 2 has '1.234,5'"),
+        ("a;b\n1.5;2,5", 2, "Use one decimal mark"),
+        ("a,b\n1.5,2", 3, "2 columns, and the input takes 3"),
         ("0,1\n0.5,0.25", 2, "column numbers or data"),
         (",a\n0,0.5\n1,0.25", 2, "looks like an index"),
         ("a,b\n1.5,\n", 2, "line 2 has an empty cell"),
