@@ -22,7 +22,7 @@ test: .venv/test.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 benchmark: .venv/benchmark.installed
 	$(BIN)/python benchmarks/chain.py

@@ -119,6 +119,8 @@ class DataArchive(sf.Component):
     @sf.kernel
     def sample(self) -> None:
         """Fall asleep, and draw observations in proportion to their rarity."""
+        if not self.learning:
+            return
         mass, held = 0.0, max(self.held(), 1)
         for row in range(held):
             mass += self.rarities[row]
@@ -132,6 +134,8 @@ class DataArchive(sf.Component):
     @sf.kernel
     def recall(self) -> None:
         """Send the next observations whose beliefs are out of date."""
+        if not self.learning:
+            return
         self.recoded = min(max(self.recoded, self.written - self.held()), self.written)
         self.batch_count = min(self.batch_rows, self.written - self.recoded)
         for out in sf.lanes(self.batch_count):
@@ -140,6 +144,8 @@ class DataArchive(sf.Component):
     @sf.kernel
     def restore(self) -> None:
         """Cache their new beliefs in the spare bank."""
+        if not self.learning:
+            return
         for out in sf.lanes(self.batch_count):
             row = (self.recoded + out) % self.capacity
             copy(self.batch_beliefs.indices[out], self.beliefs.indices[1 - self.bank, row])
@@ -151,6 +157,8 @@ class DataArchive(sf.Component):
     @sf.kernel
     def rehearse(self) -> None:
         """Send random rows' old and new beliefs, so that learners can carry over what they know."""
+        if not self.learning:
+            return
         for out in sf.lanes(self.batch_rows):
             row = sf.random_below(max(self.held(), 1))
             copy(self.beliefs.indices[self.bank, row], self.old_beliefs.indices[out])
@@ -164,6 +172,8 @@ class DataArchive(sf.Component):
 
     @sf.kernel
     def wake(self) -> None:
+        if not self.learning:
+            return
         self.bank = 1 - self.bank
         self.asleep = False
 

@@ -51,7 +51,9 @@ def _from_file(file: str, name: str) -> Any:
 def body_name(body: Body | str, arguments: Mapping[str, Any] | None) -> str:
     """What tells one body from another. A file's folder is left out, since files get moved."""
     if not isinstance(body, str):
-        body = spec.id if (spec := getattr(body, "spec", None)) else type(body).__name__
+        spec = getattr(body, "spec", None)
+        body, arguments = (spec.id, spec.kwargs) if spec else (type(body).__name__, {})
+    arguments = {key: value for key, value in (arguments or {}).items() if key != "render_mode"}
     name = Path(body).name if ".py:" in body else body
-    plain = {k: v for k, v in (arguments or {}).items() if isinstance(v, str | int | float | list)}
+    plain = {k: v for k, v in arguments.items() if isinstance(v, str | int | float | list)}
     return " ".join([name, *(f"{key}={value!r}" for key, value in sorted(plain.items()))])

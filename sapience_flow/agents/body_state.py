@@ -28,8 +28,8 @@ def export_body(body: Any) -> dict[str, Array]:
     if any(_attributes(layer) is None and not _exports(layer) for layer in _layers(body)):
         return {}
     with blaming("The body's export_state"):
-        generator = getattr(getattr(body, "np_random", None), "bit_generator", None)
-        text = json.dumps(generator and generator.state, default=np.ndarray.tolist)
+        generator = getattr(body, "np_random", None)
+        text = json.dumps(generator and generator.bit_generator.state, default=np.ndarray.tolist)
         arrays = {_GENERATOR: np.frombuffer(text.encode(), np.uint8)}
         for depth, layer in enumerate(_layers(body)):
             known = {name: getattr(layer, name) for name in _attributes(layer) or ()}

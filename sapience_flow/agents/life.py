@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 WINDOW = 20
 
+log = logging.getLogger("sapience_flow")
+
 
 @dataclass
 class Result:
@@ -83,7 +85,11 @@ class Life:
         record = _Record(
             self.name, result.ticks, result.seconds, result.returns, result.ends, self.earned
         )
-        body = export_body(self.body) if with_body and not self.reseed else {}
+        try:
+            body = export_body(self.body) if with_body and not self.reseed else {}
+        except FlowError as error:
+            log.warning("Saving the agent without its body. %s", error)
+            body = {}
         self.agent._save(path, {"run": asdict(record)}, body)
 
     def resume(self, path: str | os.PathLike[str]) -> None:
@@ -94,15 +100,15 @@ class Life:
         record = parse(_Record, notes.get("run"))
         if record.body != self.name:
             raise FlowError(f"{path} is a run in {record.body}, not in {self.name}.")
+        if body:
+            self._reset()  # With the run's first seed, so that what it fixed then is as it was.
         self.result = Result(self.agent, record.ticks, record.seconds, record.returns, record.ends)
         if body:
-            self._reset()
             import_body(self.body, body)
             self.earned, self.action = record.earned, self.agent._last_action()
         elif record.ticks:
             self.agent.flow.reset(episode=True)
-            message = "The checkpoint has no state for the body, so a new episode starts."
-            logging.getLogger("sapience_flow").warning(message)
+            log.warning("The checkpoint has no state for the body, so a new episode starts.")
 
     def _reset(self) -> Any:
         seed = self.agent.flow.seed + self.result.ticks if self.reseed else None

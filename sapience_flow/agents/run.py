@@ -49,6 +49,8 @@ def run(
     ticks, graph = whole_number("ticks", ticks, least=0), as_graph(graph)
     if body_args and not isinstance(body, str):
         raise FlowError("body_args are for a body given by name. This one is already open.")
+    if not isinstance(save_every, int | float):
+        raise FlowError(f"save_every is a number of seconds, not {save_every!r}.")
     if resume and out is None:
         raise FlowError("To resume, give the run's folder as --out.")
     # A signal is delivered last, so that even one that kills the process finds the body closed.
@@ -70,7 +72,7 @@ def run(
             graph.save(folder.path / "graph.yaml")
         try:
             _live(life, ticks, heard, progress, partial(_save, life, folder), save_every)
-        except FlowError:
+        except Exception:
             with suppress(FlowError):  # If it is the flow that failed, the last checkpoint stands.
                 _save(life, folder, with_body=False)
             raise

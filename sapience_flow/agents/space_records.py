@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from ..errors import FlowError
+
 
 def to_record(space: spaces.Space[Any]) -> list[Any]:
     match space:
@@ -23,6 +25,8 @@ def to_record(space: spaces.Space[Any]) -> list[Any]:
         case spaces.MultiBinary():
             return ["MultiBinary", space.n]
         case spaces.Dict():
+            if not all(type(key) in (str, int) for key in space.spaces):
+                raise FlowError("Only a Dict space whose keys are text or integers can be saved.")
             return ["Dict", [(key, to_record(part)) for key, part in space.spaces.items()]]
     assert isinstance(space, spaces.Tuple)
     return ["Tuple", [to_record(part) for part in space.spaces]]

@@ -112,13 +112,21 @@ class Component:
             raise FlowError(f"'{name}' is an input or a table, and those are read-only.")
         elif name in declared_parameters(type(self)):
             raise FlowError(f"'{name}' is a parameter, which is frozen. Use sf.State to vary it.")
-        elif self._sealed or name in self._read_by_kernels():
+        elif not self._may_hold(name) or (not self._sealed and name in self._read_by_kernels()):
             raise FlowError(
                 f"'{name}' is not declared. Declare it with sf.State or sf.Output. "
                 + suggest(name, self._targets)
             )
         else:
             vars(self)[name] = value
+
+    def _may_hold(self, name: str) -> bool:
+        """After `setup`, only a component that exports its state may rebind what it made there."""
+        return not self._sealed or (name in vars(self) and self._wraps_state())
+
+    @classmethod
+    def _wraps_state(cls) -> bool:
+        return cls.export_state is not Component.export_state
 
     @classmethod
     def _read_by_kernels(cls) -> set[str]:

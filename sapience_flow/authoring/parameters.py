@@ -69,7 +69,8 @@ def validate(
 
 def as_written(component: type, name: str, value: object) -> Any:
     """A validated value as a graph file holds it."""
-    return _adapter(component, name).dump_python([value], mode="json")[0]
+    (written,) = _adapter(component, name).dump_python([value], mode="json")
+    return sorted(written, key=repr) if isinstance(value, set | frozenset) else written
 
 
 def _as_builtin(value: object) -> Any:

@@ -59,6 +59,8 @@ def texts(option: str, arguments: list[str] | None) -> dict[str, str]:
         name, equals, value = argument.partition("=")
         if not equals or not value.strip():
             raise FlowError(f"{option} {argument}: write it as name=value.")
+        if option == "--input" and name.strip() in values:
+            raise FlowError(f"{option} {name} is given twice.")
         values[Text.at(Place(option), name.strip())] = value
     return values
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,20 +13,25 @@ import numpy as np
 from ..authoring.types import Array, PortType
 from ..errors import FlowError, suggest
 from ..graph.graph import Graph
+from ..interrupts import deferred_interrupts
 from ..running.flow import Flow
 from ..storage.atomic import replacing
 from ..storage.recorded import read_recording
+
+_BATCH_SECONDS = 0.1
 
 
 def run_recorded(
     graph: Graph,
     files: Mapping[str, str],
     ticks: int | None,
+    *,
     seed: int,
     device: str,
     out: Path | None,
+    save_every: float,
 ) -> tuple[Flow, dict[str, Array]]:
-    """Run to the end of the data, or for `ticks`. A folder gets the outputs and the final state."""
+    """Run to the end of the data, or for `ticks`. A folder gets what has run, on Ctrl-C too."""
     from ..storage.folder import open_folder
 
     inputs = {name: _read(graph, name, file)[:ticks] for name, file in files.items()}
@@ -33,18 +39,35 @@ def run_recorded(
         raise FlowError(f"Give a --body, or --input NAME=FILE for each of: {', '.join(missing)}.")
     if not inputs and ticks is None:
         raise FlowError("This graph has no inputs, so say how long to run with --ticks.")
+    ticks = len(next(iter(inputs.values()))) if ticks is None else ticks
     graph = graph.sized({name: array.shape[1:] for name, array in inputs.items()})
-    with ExitStack() as opened:
+    with ExitStack() as last, Flow(graph, seed=seed, device=device) as flow, ExitStack() as opened:
+        for name, values in inputs.items():
+            flow._sequence(name, values, ticks)  # A fault in the last row stops the first tick.
         folder = out and opened.enter_context(open_folder(out, resume=False))
-        flow = opened.enter_context(Flow(graph, seed=seed, device=device))
-        outputs = flow.run(ticks, **inputs)
-        if folder:
-            for name, array in outputs.items():
-                with replacing(folder.path / f"{name}.npy") as file:
-                    np.save(file, array)
-            graph.save(folder.path / "graph.yaml")
-            folder.add(flow.ticks, flow.save)
-    return flow, outputs
+        pieces = [flow.run(0, **{name: values[:0] for name, values in inputs.items()})]
+
+        def save() -> None:
+            pieces[:] = [{name: np.concatenate([p[name] for p in pieces]) for name in pieces[0]}]
+            if folder:
+                for name, array in pieces[0].items():
+                    with replacing(folder.path / f"{name}.npy") as file:
+                        np.save(file, array)
+                graph.save(folder.path / "graph.yaml")
+                folder.add(flow.ticks, flow.save)
+
+        heard, batch, saved = last.enter_context(deferred_interrupts()), 1, time.monotonic()
+        while flow.ticks < ticks and not heard:
+            span, started = slice(flow.ticks, min(flow.ticks + batch, ticks)), time.monotonic()
+            pieces.append(
+                flow.run(span.stop - span.start, **{n: x[span] for n, x in inputs.items()})
+            )
+            batch = 2 * batch if time.monotonic() < started + _BATCH_SECONDS else max(batch // 2, 1)
+            if time.monotonic() > saved + save_every:
+                save()
+                saved = time.monotonic()
+        save()
+    return flow, pieces[0]
 
 
 def as_csv(outputs: Mapping[str, Array]) -> str:

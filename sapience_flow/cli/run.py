@@ -45,13 +45,14 @@ def run(
         if body is None:
             if resume or body_args:
                 raise FlowError("--resume and --body-arg need a --body.")
+            files = options.texts("--input", inputs)
             flow, outputs = run_recorded(
-                loaded, options.texts("--input", inputs), ticks, seed, device, out
+                loaded, files, ticks, seed=seed, device=device, out=out, save_every=save_every
             )
             print(f"Ran {graph} for {flow.ticks:,} ticks. Device: {flow.device}.")
             if out:
-                report.data = files = {name: str(out / f"{name}.npy") for name in outputs}
-                report.text = "\n".join(files.values())
+                report.data = written = {name: str(out / f"{name}.npy") for name in outputs}
+                report.text = "\n".join(written.values())
             elif as_json:
                 report.data = {name: array.tolist() for name, array in outputs.items()}
             else:

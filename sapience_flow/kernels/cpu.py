@@ -26,7 +26,7 @@ from .vocabulary import BUILTINS, CASTS, UFUNCS, call
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
 _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
 
-_MACHINE_WORDS = ("float_bits", "bits_float", "view", "index", "whole", "entry_of")
+_MACHINE_WORDS = ("float_bits", "bits_float", "view", "index", "whole", "widened", "entry_of")
 
 _WHOLE_ARRAYS = "A kernel cannot compute on whole arrays. Write a loop over their entries."
 _CAUSES = {
@@ -104,8 +104,9 @@ def _link(kernel: Translation, name: str, scope: dict[str, Any]) -> None:
     for slot in kernel.entry.slots:
         dtype = numba.from_dtype(np.dtype(slot.dtype))
         scope[f"type_of_{slot.name}"] = numba.types.Array(dtype, slot.ndim, "C", not slot.writable)
+    has_bytes = any(slot.dtype == "uint8" for slot in kernel.entry.slots)
     for function in kernel.functions.values():
-        tree = ast.fix_missing_locations(_ForNumba().visit(copy.deepcopy(function.tree)))
+        tree = ast.fix_missing_locations(_ForNumba(has_bytes).visit(copy.deepcopy(function.tree)))
         exec(compile(ast.Module([tree], []), function.file, "exec"), scope)
         # Linker symbols come from this name, and must differ between kernels cached apart.
         scope[tree.name].__qualname__ = f"{tree.name}_{name}"
@@ -114,6 +115,9 @@ def _link(kernel: Translation, name: str, scope: dict[str, Any]) -> None:
 
 class _ForNumba(ast.NodeTransformer):
     """Hold numba to what the GPU allows: single entries, and no float cut to an integer."""
+
+    def __init__(self, has_bytes: bool) -> None:
+        self.has_bytes = has_bytes
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         node.value = _stored(node.targets[0], node.value)
@@ -138,7 +142,9 @@ class _ForNumba(ast.NodeTransformer):
 
         self.generic_visit(node)
         node.slice = unsigned(node.slice)
-        return node
+        return (
+            call("sf_widened", node) if self.has_bytes and isinstance(node.ctx, ast.Load) else node
+        )
 
 
 def _stored(target: ast.expr, value: ast.expr) -> ast.expr:

@@ -85,6 +85,12 @@ def whole(_: Any, bound: Any) -> Any:
 
 
 @intrinsic
+def widened(_: Any, value: Any) -> Any:
+    """A byte as a signed number, so that a difference can be negative. Anything else as it is."""
+    return (types.int64 if value == types.uint8 else value)(value), _convert
+
+
+@intrinsic
 def entry_of(_: Any, array: Any, value: Any) -> Any:
     """A value for one entry of an array. It does not compile unless the array can hold it."""
     if not isinstance(array, types.Array) or not isinstance(value, types.Number | types.Boolean):

@@ -2,6 +2,8 @@
 
 import ast
 import builtins
+import copy
+import math
 import operator
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -15,10 +17,13 @@ from ..authoring.types import Array
 from ..errors import FlowError
 from .slots import Slot, array_of, constant_of
 from .translation import Translation
-from .vocabulary import BUILTINS, CASTS, UFUNCS
+from .vocabulary import BUILTINS, CASTS, TESTS, UFUNCS, call
 
 Watcher = Callable[[str, tuple[int, ...], bool], None]
 """Told of each access: the array's name, the entry, and whether it is a write."""
+
+_AS_COMPILED: dict[str, Any] = {"bool": bool, "uint8": np.int64, "int32": np.int64}
+"""Compiled code counts with flags and widens small integers, where NumPy's scalars do neither."""
 
 
 class OutOfBoundsError(FlowError):
@@ -42,8 +47,9 @@ class Checked:
 
     def __getitem__(self, index: Any) -> Any:
         at = self._locate(index, writing=False)
-        whole = len(at) == self.array.ndim
-        return self.array[at] if whole else Checked(self.array, self.slot, self.watch, at)
+        if len(at) < self.array.ndim:
+            return Checked(self.array, self.slot, self.watch, at)
+        return _AS_COMPILED.get(self.slot.dtype, lambda entry: entry)(self.array[at])
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if not self.slot.writable:
@@ -76,21 +82,32 @@ def as_function(
     scope |= {f"sf_{word}": value for word, value in _vocabulary(kernel.real, words or {}).items()}
     scope["self"] = component
     for function in kernel.functions.values():
-        exec(compile(ast.Module([function.tree], []), function.file, "exec"), scope)
+        tree = ast.fix_missing_locations(_PlainFlags().visit(copy.deepcopy(function.tree)))
+        exec(compile(ast.Module([tree], []), function.file, "exec"), scope)
 
     def argument(slot: Slot) -> Any:
         if slot.constant:
             dtype = kernel.real if slot.dtype == "float64" else slot.dtype
-            return np.dtype(dtype).type(constant_of(slot, component))
+            return scope[f"sf_{dtype}"](constant_of(slot, component))
         return Checked(np.atleast_1d(array_of(slot, arrays)[agent, ...]), slot, watch)
 
-    call = partial(scope[kernel.entry.tree.name], *map(argument, kernel.entry.slots))
+    entry = partial(scope[kernel.entry.tree.name], *map(argument, kernel.entry.slots))
 
     def run() -> None:
         with np.errstate(all="ignore"):  # Compiled code overflows and divides by zero silently.
-            call()
+            entry()
 
     return run
+
+
+class _PlainFlags(ast.NodeTransformer):
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        return call("sf_bool", node)
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        """The author's own `print` stays as it is."""
+        return self.generic_visit(node) if ast.unparse(node).startswith("sf_") else node
 
 
 def _vocabulary(real: str, words: Mapping[str, Any]) -> dict[str, Any]:
@@ -99,7 +116,9 @@ def _vocabulary(real: str, words: Mapping[str, Any]) -> dict[str, Any]:
 
     return {
         **{word: getattr(np, word) for word in UFUNCS},
-        **{word: cast(word) for word in (*CASTS, "bool")},
+        **{word: cast(word) for word in CASTS},
+        **{word: getattr(math, word) for word in TESTS},
+        "bool": bool,
         **{word: getattr(builtins, word) for word in BUILTINS},
         "real": getattr(np, real),
         "whole": operator.index,

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..authoring.types import Array
 from ..authoring.values import from_parts
+from ..errors import blaming
 from ..graph.plan import Port
 from ..interrupts import deferred_interrupts
 from .device import Device
@@ -46,10 +47,11 @@ class Player:
         self, ticks: int, inputs: Mapping[str, Parts], execute: Callable[[Action], None]
     ) -> dict[str, Array]:
         """Run on inputs, and return outputs, whose axes are time, agent and the port's own."""
-        results = {
-            name: np.empty((ticks, len(self.time), *port.type.shape), port.type.dtype)
-            for name, (port, _) in self.outputs.items()
-        }
+        with blaming(f"There is no room for the outputs of {ticks:,} ticks"):
+            results = {
+                name: np.empty((ticks, len(self.time), *port.type.shape), port.type.dtype)
+                for name, (port, _) in self.outputs.items()
+            }
         done, batch = 0, 1
         while done < ticks:
             count = min(batch, ticks - done)

@@ -12,6 +12,10 @@ from .plain import Action, StepError
 from .schedule import Kernel, Operation, Plain, While
 
 
+class KernelError(StepError):
+    """Compiled, the kernel would have gone on with no error."""
+
+
 def one_lane(kernel: Kernel, agent: int) -> Action:
     translation = translate(type(kernel.constants), kernel.method, parallel=False)
     return as_function(translation, kernel.instances[agent], kernel.values, agent)
@@ -41,4 +45,4 @@ def _blamed(component: object, action: Action) -> None:
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         line = next((f for f in reversed(frames) if f.name.startswith("sf_")), frames[-1])
-        raise StepError(component, f"{line.filename}:{line.lineno}: {describe(error)}") from error
+        raise KernelError(component, f"{line.filename}:{line.lineno}: {describe(error)}") from error

@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -47,12 +48,14 @@ def save(
     beside: Mapping[str, Array],
 ) -> None:
     schedule = flow._schedule
-    if fault := next(_faults(schedule), None):
+    outside = exported(schedule)
+    unsound = (f"In {name}, {fault}." for name in outside if (fault := finite_fault(outside[name])))
+    if fault := next(chain(_faults(schedule), unsound), None):
         raise FlowError(f"Nothing was saved, since the state is unsound. {fault}")
     versions = {path: node.component.version for path, node in schedule.plan.nodes.items()}
     record, generators = GraphRecord.of(flow.graph), generator_states(schedule)
     header = Header(record, str(flow.seed), flow.agents, flow.learning, versions, generators)
-    arrays = _declared(schedule) | exported(schedule)
+    arrays = _declared(schedule) | outside
     arrays |= {BESIDE + name: array for name, array in beside.items()}
     container.write(path, {"flow": asdict(header), **notes}, arrays)
 
@@ -76,6 +79,13 @@ def restore(schedule: Schedule, header: Header, reader: container.Reader) -> dic
             faults.append(f"{entry.name} is {saved} in the file, and {here} in this graph.")
     missing = (name for name in targets if name.rpartition(".")[0] not in outdated)
     faults += [f"{name} is missing from the file." for name in missing]
+    saved_by, kept_by = (
+        {n.partition("@")[0] for n in names if n[0] != BESIDE}
+        for names in (loose, exported(schedule))
+    )
+    wrappers = {node.path for node, _, _ in _wrappers(schedule)}
+    for path in sorted(((saved_by - wrappers) | (kept_by - saved_by)) - outdated.keys()):
+        faults.append(f"{path} has outside state in only one of the file and this graph.")
     if faults:
         raise FlowError(" ".join(faults[:5]) + " To take what matches, use flow.learn_from.")
     for path in outdated:
@@ -113,15 +123,17 @@ def set_generator_states(schedule: Schedule, states: Mapping[str, list[str]]) ->
 
 def exported(schedule: Schedule) -> dict[str, Array]:
     """What components keep outside the flow, named `node@agent/key`."""
-    arrays = {}
-    for node, agent, component in _wrappers(schedule):
-        with blaming(f"{node.path}.export_state"):
-            for key, value in component.export_state().items():
-                array = np.asarray(as_numbers(on_host(value)), order="C")
-                if fault := finite_fault(array):
-                    raise FlowError(f"'{key}' is unsound: {fault}.")
-                arrays[f"{node.path}@{agent}/{key}"] = array
-    return arrays
+    return {
+        f"{node.path}@{agent}/{key}": array
+        for node, agent, component in _wrappers(schedule)
+        for key, array in export_one(node, component).items()
+    }
+
+
+def export_one(node: Node, component: Component) -> dict[str, Array]:
+    with blaming(f"{node.path}.export_state"):
+        state = component.export_state().items()
+        return {key: np.asarray(as_numbers(on_host(value)), order="C") for key, value in state}
 
 
 def import_all(schedule: Schedule, arrays: Mapping[str, Array]) -> None:
@@ -134,13 +146,9 @@ def import_all(schedule: Schedule, arrays: Mapping[str, Array]) -> None:
             component.import_state(by_owner[f"{node.path}@{agent}"])
 
 
-def wraps_state(component: Component) -> bool:
-    return type(component).export_state is not Component.export_state
-
-
 def _wrappers(schedule: Schedule) -> Iterator[tuple[Node, int, Component]]:
     for node, agents in schedule.components.items():
-        if wraps_state(node.component):
+        if node.component._wraps_state():
             yield from ((node, agent, component) for agent, component in enumerate(agents))
 
 

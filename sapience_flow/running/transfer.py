@@ -1,12 +1,13 @@
 """Carrying what nodes have learned from one flow into another."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..authoring.assignment import on_host
-from ..errors import FlowError
+from ..errors import FlowError, blaming
 from ..graph.plan import Node, Port
 from .schedule import Schedule
-from .snapshot import wraps_state
+from .snapshot import export_one
 
 
 @dataclass
@@ -50,7 +51,7 @@ def _learned(schedule: Schedule, node: Node) -> dict[str, Port]:
 
 
 def _learns(schedule: Schedule, node: Node | None) -> bool:
-    return node is not None and (bool(_learned(schedule, node)) or wraps_state(node.component))
+    return node is not None and (bool(_learned(schedule, node)) or node.component._wraps_state())
 
 
 def _obstacle(source: Schedule, old: Node, target: Schedule, new: Node) -> str | None:
@@ -62,12 +63,21 @@ def _obstacle(source: Schedule, old: Node, target: Schedule, new: Node) -> str |
         was, now = (_form(ports.get(name)) for ports in (before, after))
         if was != now:
             return f"{name} was {was} and is {now}"
-    if wraps_state(new.component):
-        states = (s.components[n][0].export_state() for s, n in ((source, old), (target, new)))
-        saved, own = ({key: array.shape for key, array in state.items()} for state in states)
-        if changed := next((key for key in own if saved.get(key) != own[key]), None):
-            return f"{changed} was {saved.get(changed)} and is {own[changed]}"
+    for table in (port for port in target.plan.ports_of(new) if port.member.constant):
+        twin = source.plan.ports.get(table.path)
+        if not (twin and _same(source.storage(twin)[-1], target.storage(table)[-1])):
+            return f"its table {table.name} differs"
+    saved, own = (export_one(n, s.components[n][0]) for s, n in ((source, old), (target, new)))
+    for key, array in own.items():  # An empty one is a buffer that has yet to grow.
+        shape = saved[key].shape if key in saved else "absent"
+        if array.size and shape != array.shape:
+            return f"{key} was {shape} and is {array.shape}"
     return None
+
+
+def _same(one: Any, many: Any) -> bool:
+    """Whether two agent-first arrays agree. One agent's is compared with each of the other's."""
+    return bool(one.shape[1:] == many.shape[1:] and (on_host(one) == on_host(many)).all())
 
 
 def _form(port: Port | None) -> str:
@@ -83,6 +93,8 @@ def _copy(source: Schedule, old: Node, target: Schedule, new: Node) -> None:
         for array, value in zip(target.storage(port), source.storage(before[name]), strict=True):
             array[...] = target.xp.asarray(on_host(value))
     teachers = source.components[old]
-    for agent, component in enumerate(target.components[new] if wraps_state(new.component) else ()):
-        state = teachers[agent % len(teachers)].export_state()
-        component.import_state({key: array.copy() for key, array in state.items()})
+    for agent, component in enumerate(target.components[new]):
+        if component._wraps_state():
+            state = export_one(old, teachers[agent % len(teachers)])
+            with blaming(f"{new.path}.import_state"):
+                component.import_state({key: array.copy() for key, array in state.items()})

@@ -16,6 +16,8 @@ UNFINISHED = ".*.partial"
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is safely on the disk."""
+    if not isinstance(path, str | os.PathLike):
+        raise FlowError(f"Give a path to write to, not {path!r:.60}.")
     target = Path(path).resolve()
     partial = target.parent / UNFINISHED.replace("*", uuid.uuid4().hex)
     try:

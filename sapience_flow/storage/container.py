@@ -143,5 +143,7 @@ def _verify(file: BinaryIO) -> None:
     while remaining and (data := file.read(min(_BLOCK, remaining))):
         remaining, checksum = remaining - len(data), zlib.crc32(data, checksum)
     if file.read() != msgpack.packb(checksum.to_bytes(4)):
-        raise FlowError("its checksum is wrong, so it has been cut short or altered.")
+        raise FlowError(
+            "its checksum is wrong, so it has been cut short or altered. Use an older one."
+        )
     file.seek(0)

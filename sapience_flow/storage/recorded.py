@@ -3,6 +3,8 @@
 import csv
 import re
 import zipfile
+import zlib
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 from ..authoring.types import Array
 from ..errors import FlowError, suggest
 
-_MISSING = {"na", "n/a", "#n/a", "null", "none", "-", "?"}
+_MISSING = {"na", "n/a", "#n/a", "null", "none", "nat", "-", "?"}
 _FLAGS = {"true": "1", "false": "0"}
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -32,7 +34,7 @@ def read_recording(source: str, name: str, width: int | None) -> Array:
         raise FlowError(f"{file}: it is not UTF-8 text. Save it as CSV in UTF-8.") from None
     except OSError as error:
         raise FlowError(f"{file}: {error.strerror or error}.") from error
-    except (ValueError, EOFError, zipfile.BadZipFile, csv.Error) as error:
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, csv.Error) as error:
         raise FlowError(f"{file}: it cannot be read as numbers. {error}") from error
     except FlowError as error:
         raise FlowError(f"{file}: {error}") from None
@@ -58,9 +60,10 @@ def _read_table(text: str, width: int | None) -> Array:
     header = rows.pop(0)[1] if rows and _is_header(rows[0][1]) else None
     if not rows:
         raise FlowError("it has no rows of numbers.")
+    _refuse_gaps(rows, lines)
     if header and not header[0]:
         raise FlowError("its first column has no name, so it looks like an index. Remove it.")
-    columns = len(header if header and delimiter != " " else rows[0][1])
+    columns = len(header if header and header[0] != "#" else rows[0][1])
     for line, cells in rows:
         if len(cells) != columns:
             raise FlowError(f"line {line} has {len(cells)} values, where {columns} are expected.")
@@ -96,17 +99,26 @@ def _rows(lines: list[str], delimiter: str) -> list[Row]:
 def _is_header(cells: list[str]) -> bool:
     """Names start with no digit or sign, and are no word for a number or for a missing one."""
     names = [cell.strip(' "').lower() for cell in cells]
-    numeric = re.compile(r"[-+\u2212.,\d].*|nan|inf(inity)?|true|false")
+    numeric = re.compile(r"[-+\u2212.,\d].*|nan|inf(inity)?|true|false|#.*[!?]")
     return not any(numeric.fullmatch(name) or name in _MISSING for name in names)
+
+
+def _refuse_gaps(rows: list[Row], lines: list[str]) -> None:
+    """A blank line is spacing. But a row of empty cells, or a gap in one column, may be a tick."""
+    gaps = [range(above + 1, below) for (above, _), (below, _) in pairwise(rows)]
+    uneven = len(rows[0][1]) == 1 and len({len(gap) for gap in gaps}) > 1
+    for line in chain.from_iterable(gaps):
+        if uneven or lines[line - 1].strip():
+            raise FlowError(f"line {line} is empty, and may be a missing tick. Fill or delete it.")
 
 
 def _refuse_ambiguous(rows: list[Row], delimiter: str, width: int | None) -> None:
     first = rows[0][1]
     whole = all(re.fullmatch(r"[+-]?\d+", cell) for _, cells in rows for cell in cells)
-    if first == [str(i) for i in range(len(first))] and not whole:
+    if first == [str(i) for i in range(len(first))] and (len(first) > 1 or not whole):
         raise FlowError("its first row may be column numbers or data. Give it a header of names.")
     if whole and delimiter == "," and len(first) == 2 and width is None:
-        raise FlowError(f"{','.join(first)} may be one number or two. Give the file a header.")
+        raise FlowError("its rows may each be one number or two. Give the file a header.")
 
 
 def _check_decimal_marks(rows: list[Row], *, semicolons: bool) -> None:
@@ -127,7 +139,9 @@ def _check_decimal_marks(rows: list[Row], *, semicolons: bool) -> None:
 def _number(cell: str, line: int) -> float:
     text = _FLAGS.get(cell.lower(), cell).replace(",", ".").replace("\u2212", "-")
     try:
-        return int(text) if text.lstrip("+-").isdecimal() and len(text) < 19 else float(text)
+        return (
+            int(text) if text.lstrip("+-").isdecimal() and abs(int(text)) < 2**63 else float(text)
+        )
     except ValueError:
         fault = f"has '{cell}', which is not a number" if cell else "has an empty cell"
         raise FlowError(f"line {line} {fault}.") from None

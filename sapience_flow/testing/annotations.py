@@ -23,8 +23,10 @@ def from_annotation(hint: Any, default: Any = None) -> st.SearchStrategy[Any]:
         return st.one_of([from_annotation(argument, default) for argument in arguments])
     if origin is Literal or kind in (bool, NoneType):
         return st.from_type(kind)
-    if origin is tuple and ... not in arguments and default is None:
-        return st.tuples(*map(from_annotation, arguments))
+    if origin in (tuple, list) and default is None:
+        if origin is tuple and ... not in arguments:
+            return st.tuples(*map(from_annotation, arguments))
+        return st.lists(from_annotation(arguments[0]), min_size=1, max_size=3)
     if is_dataclass(kind) and isinstance(kind, type):
         hints = get_type_hints(kind, include_extras=True)
         parts = {

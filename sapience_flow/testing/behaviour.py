@@ -13,7 +13,6 @@ from ..authoring.members import Output, State
 from ..authoring.ranges import finite_fault, range_fault
 from ..errors import FlowError
 from ..running.flow import Flow
-from ..running.snapshot import wraps_state
 from .cases import Case, Picture, watched
 
 
@@ -106,6 +105,16 @@ def reset(case: Case) -> None:
         require_same(expected, case.play(flow), "after a reset")
 
 
+def freezing(case: Case) -> None:
+    """With freezes_itself, no step may change learned state unless self.learning is true."""
+    learned = [port.path for port in watched(case.graph) if port.member.learned]
+    with case.flow() as flow:
+        *_, last = case.play(flow)
+        flow.learning = False
+        frozen = ({path: seen[path] for path in learned} for seen in case.play(flow))
+        require_same(frozen, [last] * len(case.ticks), "before it was frozen")
+
+
 def resume(case: Case) -> None:
     """Declare all state, or have export_state and import_state carry all the rest."""
     with tempfile.TemporaryDirectory() as folder, case.flow() as flow:
@@ -139,7 +148,7 @@ def _undeclared(component: Component) -> dict[str, object]:
         for name, value in vars(base).items()
         if isinstance(value, list | dict | set | np.ndarray)
     }
-    if not wraps_state(component):
+    if not component._wraps_state():
         held |= vars(component)
     ours = {*vars(Component), *Component.__annotations__, *component._members}
     return {name: _fingerprint(value) for name, value in held.items() if name not in ours}

@@ -1,5 +1,6 @@
 """One example for a check: a graph, a seed, a few ticks, and perhaps a state to start from."""
 
+import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,9 +10,9 @@ from hypothesis import reject
 from hypothesis import strategies as st
 
 from ..authoring.component import Component
-from ..authoring.members import Output, State
+from ..authoring.members import Input, Output, State
 from ..authoring.types import Array
-from ..errors import FlowError
+from ..errors import FlowError, suggest
 from ..graph.graph import Graph
 from ..graph.limits import bytes_of
 from ..graph.plan import Port
@@ -87,21 +88,42 @@ def cases(draw: st.DrawFn, source: Source, *, any_state: bool) -> Case:
 def of_component(
     kind: type[Component], parameters: Choices, sizes: Choices, refusals: list[str]
 ) -> Source:
+    optional = [name for name, m in kind._members.items() if isinstance(m, Input) and m.optional]
+
     def source(draw: st.DrawFn) -> tuple[Graph, str]:
         try:
             component = kind(**draw(strategies.parameters(kind, parameters)))
             chosen = draw(strategies.sizes(component, sizes))
-            graph = strategies.alone(component, chosen)
+            unwired = [name for name in optional if draw(st.booleans())]
+            graph = strategies.alone(component, chosen, unwired)
+            _refuse_in_setup(graph)
         except FlowError as error:  # A component may refuse some of what its annotations allow.
             refusals.append(str(error))
             reject()
-        return graph, f"{component!r} with sizes {chosen}"
+        without = f", and {' and '.join(unwired)} unwired" if unwired else ""
+        return graph, f"{component!r} with sizes {chosen}{without}"
 
     return source
 
 
+def _refuse_in_setup(graph: Graph) -> None:
+    """Pass on a `FlowError` that `setup` itself raises. Any other error is a fault for a check."""
+    try:
+        Flow(graph, device="python").close()
+    except FlowError as error:
+        cause = error.__cause__
+        if (
+            isinstance(cause, FlowError)
+            and traceback.extract_tb(cause.__traceback__)[-1].name == "setup"
+        ):
+            raise
+
+
 def of_graph(graph: Graph, shapes: Choices) -> Source:
     """What the graph leaves open is drawn: first its inputs' sizes, then any that remain."""
+    ports = graph.plan.inputs | graph.plan.outputs
+    for name in (shapes or {}).keys() - ports.keys():
+        raise FlowError(f"The graph has no input or output '{name}'. {suggest(name, ports)}")
 
     def source(draw: st.DrawFn) -> tuple[Graph, str]:
         sized, chosen = graph, {}

@@ -17,7 +17,7 @@ from ..authoring.steps import is_kernel
 from ..errors import FlowError
 from ..graph.graph import Graph, as_graph
 from ..running.device import gpu_obstacle
-from ..running.flow import Flow
+from ..running.flow import Flow, whole_number
 from . import behaviour, kernels
 from .cases import Case, Source, cases, of_component, of_graph
 from .strategies import NODE, Choices
@@ -34,6 +34,7 @@ _BEHAVIOUR = (
     behaviour.declared_ranges,
     behaviour.determinism,
     behaviour.reset,
+    behaviour.freezing,
     behaviour.resume,
     behaviour.agents_independent,
 )
@@ -59,7 +60,7 @@ class Check:
         failures: list[tuple[Case, Exception]] = []
 
         @settings(
-            max_examples=self.examples,
+            max_examples=whole_number("examples", self.examples, least=1),
             derandomize=True,
             database=None,
             deadline=None,

@@ -1,7 +1,7 @@
 """Hypothesis strategies for parameters, sizes, port values, ticks and whole graphs."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 from ..authoring.component import Component
 from ..authoring.members import Input, Output
 from ..authoring.parameters import declared_parameters
-from ..authoring.ranges import Limits
+from ..authoring.ranges import UNLIMITED, Limits
 from ..authoring.sizes import Sizes
 from ..authoring.types import Array, PortType
 from ..graph.graph import Graph
@@ -28,12 +28,16 @@ MAGNITUDE = 100
 def parameters(
     component: type[Component], choices: Choices = None
 ) -> st.SearchStrategy[dict[str, Any]]:
-    """Keyword arguments that the component's annotations allow."""
+    """Keyword arguments that the component's annotations allow, starting with its defaults."""
     derived = {
         name: from_annotation(hint, inspect.getattr_static(component, name, None))
         for name, hint in declared_parameters(component).items()
     }
-    return st.fixed_dictionaries(derived | _strategies(choices))
+    required = {name: drawn for name, drawn in derived.items() if not hasattr(component, name)}
+    as_shipped, varied = (
+        st.fixed_dictionaries(d | _strategies(choices)) for d in (required, derived)
+    )
+    return as_shipped | varied
 
 
 def sizes(component: Component, choices: Choices = None) -> st.SearchStrategy[dict[str, int]]:
@@ -43,12 +47,13 @@ def sizes(component: Component, choices: Choices = None) -> st.SearchStrategy[di
 
 
 def port_values(
-    type: str | PortType, within: Limits = (-MAGNITUDE, MAGNITUDE), *, distribution: bool = False
+    type: str | PortType, within: Limits = UNLIMITED, *, distribution: bool = False
 ) -> st.SearchStrategy[Array]:
     """Dense values of a sized type, such as "float32[2 of 5]". An open end stops at about 100."""
     type = PortType.parse(type) if isinstance(type, str) else type
     low, high = (0, 1) if distribution else within
-    low, high = max(low, min(high, 0) - MAGNITUDE), min(high, max(low, 0) + MAGNITUDE)
+    reach: float = 255 if type.dtype == "uint8" else MAGNITUDE
+    low, high = max(low, min(high, 0) - reach), min(high, max(low, 0) + reach)
     entries: st.SearchStrategy[Any] = st.booleans()
     if type.dtype.startswith("float"):
         # Sixty-fourths of the range: exact ends and ties come up, and nothing underflows.
@@ -59,7 +64,9 @@ def port_values(
             entries = steps.map(lambda x: x**3 * (high if x > 0 else -low))
         entries = entries.map(np.dtype(type.dtype).type)
     elif type.dtype != "bool":
-        entries = st.integers(int(max(low, np.iinfo(type.dtype).min)), int(high))
+        entries = st.integers(
+            int(max(low, np.iinfo(type.dtype).min)), int(min(high, np.iinfo(type.dtype).max))
+        )
     dense = arrays(type.dtype, type.shape, elements=entries)
     if type.sparse:
         dense = st.builds(_thinned, dense, st.just(int(type.axes[-1])), st.integers(0, 1000))
@@ -79,9 +86,13 @@ def tick_sequences(graph: Graph, most: int = 6) -> st.SearchStrategy[list[dict[s
     return st.lists(st.fixed_dictionaries(tick), min_size=1, max_size=most)
 
 
-def alone(component: Component, sizes: Mapping[str, int]) -> Graph:
+def alone(component: Component, sizes: Mapping[str, int], unwired: Collection[str] = ()) -> Graph:
     """A graph of one node, "it", that runs each step in turn. Each input is one of the graph's."""
-    inputs = {n: m.type for n, m in component._members.items() if isinstance(m, Input)}
+    inputs = {
+        n: m.type
+        for n, m in component._members.items()
+        if isinstance(m, Input) and n not in unwired
+    }
     return Graph(
         inputs={
             n: str(t.with_axes(f"{n}_{i}" for i in range(len(t.axes)))) for n, t in inputs.items()

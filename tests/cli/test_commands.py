@@ -105,6 +105,30 @@ def test_run_takes_recorded_data_and_writes_its_outputs(sapience, write):
     assert "results is not empty" in sapience(line + "npy --out results")[2]
 
 
+PRESSING = """
+import signal, parts
+
+class Leaky(parts.Add):
+    rate: float
+
+    def step(self):
+        self.y = self.x
+        if self.x[0] == 20 and self.rate == 0.5:
+            signal.raise_signal(signal.SIGINT)
+"""
+
+
+def test_ctrl_c_keeps_what_has_run_of_recorded_data(sapience, write):
+    np.save("data.npy", data := parts.ramp(1000, 2))
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    line = f"run smooth.yaml --components {write('pressing.py', PRESSING)} --input signal=data.npy"
+    assert sapience(f"{line} --out results")[0] == 130
+    signal.signal(signal.SIGINT, previous)
+    outputs = np.load("results/smooth.npy")
+    assert 10 < len(outputs) < 100
+    assert outputs[1:].tolist() == data[: len(outputs) - 1].tolist()
+
+
 def test_check_takes_components_overrides_and_a_body(sapience):
     assert sapience("check smooth.yaml --components mine.py --set fast.rate=1e-3")[:2] == (
         0,

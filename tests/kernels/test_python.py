@@ -69,3 +69,21 @@ def test_components_and_helpers_can_be_redefined_in_a_notebook(tmp_path, monkeyp
         )
         == 22
     )
+
+
+@pytest.mark.parametrize("device", ["cpu", "python"])
+def test_flags_count_and_bytes_do_not_wrap(device):
+    class Arithmetic(sf.Component):
+        x = sf.Input("uint8[1, 2]")
+        y = sf.Output("float32[3]")
+
+        @sf.kernel
+        def step(self):
+            a, b = self.x[0, 0], self.x[0][1]
+            self.y[0], self.y[1], self.y[2] = a + b, a - b, (a > 0) + (b > 0)
+
+    assert alone(Arithmetic(), device, x="uint8[1, 2]").tick(x=[[200, 250]])["y"].tolist() == [
+        450,
+        -50,
+        2,
+    ]

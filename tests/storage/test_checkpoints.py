@@ -212,3 +212,43 @@ def test_an_array_over_4_gib_needs_little_memory_or_disk(tmp_path):
     tracemalloc.stop()
     assert peak < 10e6 < 30e6 < path.stat().st_size < 35e6
     assert sf.Flow.load(path, components=[Vast]).tick()["probe"].tolist() == [2, 10]
+
+
+class Counter(Constant):
+    def setup(self):
+        self.count = 0
+
+    def step(self):
+        self.count += 1
+        self.y = self.count
+
+    def export_state(self):
+        return {"count": self.count}
+
+    def import_state(self, arrays):
+        self.count = int(arrays["count"])
+
+
+def test_outside_state_is_rebound_carried_and_never_dropped(tmp_path):
+    flow, pupil = alone(Counter()), alone(Counter())
+    flow.run(3)
+    flow.save(path := tmp_path / "f.sflow")
+    assert pupil.learn_from(flow).taken == ["it"]
+    for other in (sf.Flow.load(path, components=[Counter]), flow.copy(), pupil):
+        assert other.tick() == {"y": [4]}
+    with pytest.raises(sf.FlowError, match="it has outside state in only one"):
+        sf.Flow.load(path, graph=alone(Constant()).graph)
+
+
+def test_what_was_learned_against_another_random_table_is_not_taken():
+    class Projected(Learner):
+        projection = sf.Table("float32[n]")
+
+        def setup(self):
+            self.projection = self.rng.normal(size=self.sizes["n"])
+
+    teacher = alone(Projected(), x="float32[2]")
+    assert sf.Flow(teacher.graph).learn_from(teacher).taken == ["it"]
+    assert sf.Flow(teacher.graph, seed=1).learn_from(teacher).left == {
+        "it": "its table projection differs"
+    }

@@ -97,6 +97,22 @@ def test_another_run_never_touches_the_folder(options, message, tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.glob("[!.]*")} == before
 
 
+def test_an_open_body_with_other_arguments_is_another_body(tmp_path):
+    run(lambda: gymnasium.make("Pendulum-v1", g=10.0), ticks=5, out=tmp_path)
+    with pytest.raises(sf.FlowError, match=r"g=10\.0, not in"):
+        run(lambda: gymnasium.make("Pendulum-v1", g=1.0), out=tmp_path, resume=True)
+
+
+def test_the_agent_is_saved_even_if_the_body_fails_to_export(tmp_path, caplog):
+    run(
+        type("Faulty", (SavedDrift,), {"export_state": lambda _: {"a": None}}),
+        ticks=9,
+        out=tmp_path,
+    )
+    assert "without its body" in caplog.text
+    assert sf.Agent.load(tmp_path / f"checkpoint-{9:015}.sflow").flow.ticks > 9
+
+
 def test_a_strangers_folder_and_a_missing_one_are_left_alone(tmp_path):
     (tmp_path / "thesis.tex").touch()
     with pytest.raises(sf.FlowError, match="not empty"):

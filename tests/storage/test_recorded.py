@@ -19,7 +19,7 @@ def read(tmp_path, text, width):
         "1.5,-2\n0.25,3000",
         ",a,,b,\n,1.5,,-2,\n,0.25,,3000,",
         "\ufeffleft,right\r\n1.5,-2\r\n0.25,3e3\r\n",
-        '"Größe (m)","x, y"\n"1.5", -2\n\n,\n .25 ,+3000\n\n',
+        '"Größe (m)","x, y"\n"1.5", -2\n\n .25 ,+3000\n\n',
         "a;b\n1,5;-2\n0,25;3000\n;\n",
         "1.5;\u22122\n0.25;3000",
         "a\tb\n1,5\t-2\n0,25\t3000",
@@ -43,7 +43,11 @@ def test_one_column_may_have_decimal_commas_or_flags(tmp_path):
 @pytest.mark.parametrize(
     ("text", "width", "message"),
     [
-        ("1,5\n2,25", None, "may be one number or two"),
+        ("1,5\n2,25", None, "be one number or two"),
+        ("a,b\n1,2\n,\n5,6", 2, "line 3 is empty, and may be a missing tick"),
+        ('v\n1.0\n""\n3.0', 1, "line 3 is empty"),
+        ("v\n1\n2\n\n3", 1, "line 4 is empty"),
+        ("#DIV/0!\n1\n2", 1, "line 1 has '#DIV/0!'"),
         ("1,5,2,5\n3,5,4", 2, "line 2 has 3 values"),
         ("a,b\n1,5,2,5", 2, "line 2 has 4 values"),
         ("a;b\n1,234;5\n2,000;6", 2, "thousands or a fraction"),

@@ -131,8 +131,47 @@ class CountsItsStartOnEachLane(Leaky):
         self.y[0] = sf.total(mass)
 
 
+class SignOfItsNeighbour(Leaky):
+    @sf.kernel
+    def step(self):
+        for i in range(len(self.x)):
+            self.y[i] = ((self.x[i] > 0) - (self.x[i] < 0)) * self.x[i + 1]
+
+
+class OverrunsAsShipped(Leaky):
+    window: sf.Count = 32
+    buffer = sf.State("float32[16]")
+
+    @sf.kernel
+    def step(self):
+        for i in range(self.window):
+            self.buffer[i] = self.x[0]
+
+
+class NeedsItsOptionalInput(Leaky):
+    hint = sf.Input("float32[m]", neutral=0)
+
+    def step(self):
+        self.y = self.hint.max()
+
+
+class IgnoresFreezing(Learner):
+    freezes_itself = True
+
+
+class EvenOnly(Leaky):
+    taps: tuple[float, ...]
+
+    def setup(self):
+        if self.sizes["n"] % 2:
+            raise sf.FlowError("n must be even.")
+
+    def step(self):
+        self.y = self.x * sum(self.taps)
+
+
 class OverflowsOnTheGpu(sf.Component):
-    x = sf.Input("uint8[2]", within=(200, 255))
+    x = sf.Input("int32[2]", within=(2_000_000_000, None))
     y = sf.Output("int64[]")
 
     @sf.kernel
@@ -158,6 +197,10 @@ class OverflowsOnTheGpu(sf.Component):
         (SharesItsModel, "agents_independent", "second of two agents", "share nothing"),
         (ReadsPastTheEnd, "in_bounds", r"test_checks\.py:\d+: \[-1\] is outside 'x'", "index"),
         (TrustsItsState, "in_bounds", r"outside 'y'.*it\.head=1\n", "declare it `within`"),
+        (SignOfItsNeighbour, "in_bounds", r"\[1\] is outside 'x'", "index"),
+        (OverrunsAsShipped, "in_bounds", r"\[16\] is outside 'buffer'", "index"),
+        (NeedsItsOptionalInput, "declared_shapes", "hint unwired", "must run"),
+        (IgnoresFreezing, "freezing", "before it was frozen", "self.learning"),
         (Races, "no_lane_races", r"turns 0 and 1 .* y\[0\].*\{'n': 2\}", "independent"),
         (
             CountsItsStartOnEachLane,
@@ -165,7 +208,9 @@ class OverflowsOnTheGpu(sf.Component):
             r"\[1\.\] on tick 0, but \[3\.\]",
             "start at 0",
         ),
-        pytest.param(OverflowsOnTheGpu, "cpu_equals_gpu", "400", "overflow", marks=pytest.mark.gpu),
+        pytest.param(
+            OverflowsOnTheGpu, "cpu_equals_gpu", "4000000000", "overflow", marks=pytest.mark.gpu
+        ),
     ],
 )
 def test_a_broken_component_is_caught_with_a_shrunk_example(component, name, evidence, mend):
@@ -179,7 +224,7 @@ def test_a_broken_component_is_caught_with_a_shrunk_example(component, name, evi
 
 
 @pytest.mark.parametrize(
-    "component", [Leaky, LeakyKernel, Learner, NoiseKernel, Wrapper, DeclaresItsState]
+    "component", [Leaky, LeakyKernel, Learner, NoiseKernel, Wrapper, DeclaresItsState, EvenOnly]
 )
 def test_a_sound_component_passes(component):
     check_component(component, examples=10)
