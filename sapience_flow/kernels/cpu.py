@@ -13,7 +13,11 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import errors, event
+from numba.core import errors
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 
 from ..errors import FlowError
 from . import machine
@@ -38,7 +42,8 @@ _CAUSES = {
     "NRT required": _WHOLE_ARRAYS,
 }
 
-_compiled: dict[str, Any] = {}
+_compiled: dict[str, int] = {}
+_alive: list[Any] = []
 
 
 def compile_kernel(kernel: Translation) -> int:
@@ -53,32 +58,33 @@ def compile_kernel(kernel: Translation) -> int:
             _compiled[kernel.text] = _compile(scope["entry"], anchor, kernel.title, link)
         except errors.NumbaError as error:
             raise FlowError(_explain(kernel, error)) from error
-    return int(_compiled[kernel.text].address)
+    return _compiled[kernel.text]
 
 
 @cache
 def interpreter() -> Any:
     """`machine.interpret`, compiled."""
-    _compiled[""] = _compile(
-        machine.interpret, path_for(_fingerprint()), "the scheduler", lambda: None
-    )
-    return ctypes.CFUNCTYPE(None, ctypes.c_void_p)(_compiled[""].address)
+    address = _compile(machine.interpret, path_for(_fingerprint()), "the scheduler", lambda: None)
+    return ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)
 
 
-def _compile(function: Any, anchor: Path, title: str, link: Callable[[], None]) -> Any:
-    """Load a function from the cache, or else link it and compile it."""
-
-    def on_miss() -> None:
-        announce(title, "CPU")
-        link()
-
+def _compile(function: Any, anchor: Path, title: str, link: Callable[[], None]) -> int:
+    """The address of a function from the cache, or else of one linked and compiled now."""
     # numba files machine code under a source file, and drops it if that file is touched again.
     anchor.open("a").close()
     code = function.__code__.replace(co_filename=str(anchor))
     anchored = FunctionType(code, function.__globals__)
     anchored.__qualname__ = anchor.stem
-    with event.install_listener("numba:run_pass", _BeforeFirstPass(on_miss)):
-        return numba.cfunc(machine.SIGNATURE, cache=True, **_OPTIONS)(anchored)
+    # numba's own way into its cache first imports all that it can compile, and SciPy: 0.5 s.
+    with global_compiler_lock:
+        rtsys.initialize(context := cpu_target.target_context)
+        if found := FunctionCache(anchored)._load_overload(machine.SIGNATURE, context):
+            _alive.append(found)
+            return int(found.library.get_pointer_to_function(found.fndesc.llvm_cfunc_wrapper_name))
+    announce(title, "CPU")
+    link()
+    _alive.append(made := numba.cfunc(machine.SIGNATURE, cache=True, **_OPTIONS)(anchored))
+    return int(made.address)
 
 
 @cache
@@ -154,20 +160,6 @@ def _stored(target: ast.expr, value: ast.expr) -> ast.expr:
         case ast.Tuple(targets), ast.Tuple(values) if len(targets) == len(values):
             return ast.Tuple([*map(_stored, targets, values)], ast.Load())
     return value
-
-
-class _BeforeFirstPass(event.Listener):  # type: ignore[misc]
-    """Acts once if numba starts to compile, which it does only when its cache has nothing."""
-
-    def __init__(self, action: Callable[[], None]) -> None:
-        self.pending = [action]
-
-    def on_start(self, _: object) -> None:
-        if self.pending:
-            self.pending.pop()()
-
-    def on_end(self, _: object) -> None:
-        pass
 
 
 def _explain(kernel: Translation, error: Exception) -> str:

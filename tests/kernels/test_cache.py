@@ -20,7 +20,8 @@ class Scaled(sf.Component):
 
     @sf.kernel
     def step(self):
-        self.y[0] = scale(2.0) + 0.0
+        for i in range(0, 1, self.n):  # A step that might be 0 keeps numba's path for errors.
+            self.y[i] = scale(2.0) + 0.0
 
 if sys.argv[1:]:
     graph = sf.Graph(
