@@ -25,5 +25,5 @@ if __name__ == "__main__":
     if obstacle := gpu_obstacle():
         raise SystemExit(obstacle)
     print("| Agents | CPU | GPU |\n|---|---|---|")
-    for agents in (1, 16, 64, 256):
+    for agents in (1, 16, 64):
         print(f"| {agents} | {rate(agents, 'cpu'):,.0f} | {rate(agents, 'cuda'):,.0f} |")

@@ -11,7 +11,7 @@ from ..storage.container import parse
 from .agent import Agent
 
 if TYPE_CHECKING:
-    from .bodies import Body
+    from .opening import Body
 
 WINDOW = 20
 

@@ -16,7 +16,7 @@ from .life import Life, Result
 
 if TYPE_CHECKING:
     from ..storage.folder import RunFolder
-    from .bodies import Body
+    from .opening import Body
 
 TICKS = 30_000
 SAVE_EVERY = 60.0
@@ -44,7 +44,7 @@ def run(
     and ten times a second.
     """
     from ..storage.folder import open_folder
-    from .bodies import body_name, open_body, require_body
+    from .opening import body_name, open_body, require_body
 
     ticks, graph = whole_number("ticks", ticks, least=0), as_graph(graph)
     if body_args and not isinstance(body, str):

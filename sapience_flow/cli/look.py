@@ -69,8 +69,8 @@ def _fitted(graph: Graph, body: str | None, body_args: list[str] | None) -> Grap
         if arguments:
             raise FlowError("--body-arg needs a --body.")
         return graph
-    from ..agents.bodies import open_body
     from ..agents.embodiment import Embodiment
+    from ..agents.opening import open_body
 
     with open_body(body, arguments) as env:
         return Embodiment(graph, env.observation_space, env.action_space).graph

@@ -26,7 +26,7 @@ class Device(Protocol):
 
 
 def choose_device(name: str) -> Device:
-    """The named device. `auto` is the CPU, which the GPU has not been measured to beat."""
+    """The named device. `auto` is the CPU."""
     if name not in DEVICES:
         raise FlowError(f"There is no device '{name}'. {suggest(name, DEVICES)}")
     if name == "cuda":
