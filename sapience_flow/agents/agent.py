@@ -69,7 +69,7 @@ class Agent:
         from .space_records import from_record
 
         with container.read(path) as reader, ExitStack() as on_failure:
-            header = container.parse(Header, reader.header.get("flow"))
+            header = Header.read(reader)
             if "spaces" not in reader.header:
                 raise FlowError("it holds a flow, not an agent. Use sf.Flow.load.")
             with blaming("its spaces are malformed"):
@@ -77,7 +77,7 @@ class Agent:
             graph = header.graph.graph(components)
             agent = cls(graph, observations, actions, seed=int(header.seed), device=device)
             on_failure.callback(agent.close)
-            agent.flow._restore(reader)
+            agent.flow._restore(header, reader)
             on_failure.pop_all()
         return agent
 
@@ -110,12 +110,12 @@ class Agent:
     ) -> tuple[dict[str, Any], dict[str, Array]]:
         """Take the state of a checkpoint of this very agent. Return its notes and other arrays."""
         with container.read(path) as reader:
-            header = container.parse(Header, reader.header.get("flow"))
+            header = Header.read(reader)
             if int(header.seed) != self.flow.seed:
                 raise FlowError(f"that run has seed {header.seed}, not {self.flow.seed}.")
             if difference := header.graph.difference(GraphRecord.of(self.flow.graph)):
                 raise FlowError(f"that run has another graph: {difference}.")
-            return reader.header, self.flow._restore(reader)
+            return reader.header, self.flow._restore(header, reader)
 
     def _last_action(self) -> Any:
         return self._body.action({name: read() for name, read in self.flow._outputs})

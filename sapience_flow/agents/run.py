@@ -11,11 +11,11 @@ from ..errors import FlowError
 from ..graph.graph import Graph, as_graph
 from ..interrupts import deferred_interrupts
 from ..running.flow import whole_number
+from ..storage.folder import RunFolder, open_folder
 from .agent import Agent
 from .life import Life, Result
 
 if TYPE_CHECKING:
-    from ..storage.folder import RunFolder
     from .opening import Body
 
 TICKS = 30_000
@@ -43,7 +43,6 @@ def run(
     run ends; `resume` goes on from its last. `progress` is called at the start, after each episode
     and ten times a second.
     """
-    from ..storage.folder import open_folder
     from .opening import body_name, open_body, require_body
 
     ticks, graph = whole_number("ticks", ticks, least=0), as_graph(graph)
@@ -105,6 +104,6 @@ def _live(
             saved = time.perf_counter()
 
 
-def _save(life: Life, folder: "RunFolder | None", *, with_body: bool = True) -> None:
+def _save(life: Life, folder: RunFolder | None, *, with_body: bool = True) -> None:
     if folder:
         folder.add(life.result.ticks, partial(life.save, with_body=with_body))

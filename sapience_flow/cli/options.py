@@ -52,14 +52,14 @@ def components_in(files: list[Path] | None) -> list[type[Component]]:
     return list(found.values())
 
 
-def texts(option: str, arguments: list[str] | None) -> dict[str, str]:
-    """Each `name=value`."""
+def texts(option: str, arguments: list[str] | None, *, once: bool = False) -> dict[str, str]:
+    """Each `name=value`. A later one wins, unless a name may be given only `once`."""
     values: dict[str, str] = {}
     for argument in arguments or ():
         name, equals, value = argument.partition("=")
         if not equals or not value.strip():
             raise FlowError(f"{option} {argument}: write it as name=value.")
-        if option == "--input" and name.strip() in values:
+        if once and name.strip() in values:
             raise FlowError(f"{option} {name} is given twice.")
         values[Text.at(Place(option), name.strip())] = value
     return values

@@ -16,6 +16,7 @@ from ..graph.graph import Graph
 from ..interrupts import deferred_interrupts
 from ..running.flow import Flow
 from ..storage.atomic import replacing
+from ..storage.folder import open_folder
 from ..storage.recorded import read_recording
 
 _BATCH_SECONDS = 0.1
@@ -32,8 +33,6 @@ def run_recorded(
     save_every: float,
 ) -> tuple[Flow, dict[str, Array]]:
     """Run to the end of the data, or for `ticks`. A folder gets what has run, on Ctrl-C too."""
-    from ..storage.folder import open_folder
-
     inputs = {name: _read(graph, name, file)[:ticks] for name, file in files.items()}
     if missing := [name for name in graph.plan.inputs if name not in inputs]:
         raise FlowError(f"Give a --body, or --input NAME=FILE for each of: {', '.join(missing)}.")

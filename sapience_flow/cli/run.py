@@ -45,7 +45,7 @@ def run(
         if body is None:
             if resume or body_args:
                 raise FlowError("--resume and --body-arg need a --body.")
-            files = options.texts("--input", inputs)
+            files = options.texts("--input", inputs, once=True)
             flow, outputs = run_recorded(
                 loaded, files, ticks, seed=seed, device=device, out=out, save_every=save_every
             )

@@ -186,11 +186,11 @@ class Flow:
         A `graph` takes the place of the saved one, and must have all the same arrays.
         """
         with container.read(path) as reader, ExitStack() as on_failure:
-            header = container.parse(snapshot.Header, reader.header.get("flow"))
+            header = snapshot.Header.read(reader)
             graph = header.graph.graph(components) if graph is None else graph
             flow = cls(graph, seed=int(header.seed), device=device, agents=header.agents)
             on_failure.callback(flow.close)
-            flow._restore(reader)
+            flow._restore(header, reader)
             on_failure.pop_all()
         return flow
 
@@ -224,8 +224,7 @@ class Flow:
         self._require_sound()
         snapshot.save(self, path, notes, beside)
 
-    def _restore(self, reader: container.Reader) -> dict[str, Array]:
-        header = container.parse(snapshot.Header, reader.header.get("flow"))
+    def _restore(self, header: snapshot.Header, reader: container.Reader) -> dict[str, Array]:
         beside = snapshot.restore(self._schedule, header, reader)
         self.learning = header.learning
         return beside

@@ -40,6 +40,10 @@ class Header:
     generators: dict[str, list[str]]
     """The state of each node's `rng`, as JSON for each agent, if it has been used."""
 
+    @classmethod
+    def read(cls, reader: container.Reader) -> "Header":
+        return container.parse(cls, reader.header.get("flow"))
+
 
 def save(
     flow: "Flow",
@@ -63,7 +67,8 @@ def save(
 def restore(schedule: Schedule, header: Header, reader: container.Reader) -> dict[str, Array]:
     """Put a checkpoint's state into a new flow, and return the arrays that were beside it."""
     outdated = _outdated(schedule, header.versions)
-    targets, loose, faults = _declared(schedule), {}, []
+    declared = _declared(schedule)
+    targets, loose, faults = dict(declared), {}, []
     old: defaultdict[str, dict[str, Array]] = defaultdict(dict)
     for entry in reader.entries:
         node, _, member = entry.name.rpartition(".")
@@ -89,7 +94,7 @@ def restore(schedule: Schedule, header: Header, reader: container.Reader) -> dic
     if faults:
         raise FlowError(" ".join(faults[:5]) + " To take what matches, use flow.learn_from.")
     for path in outdated:
-        _migrate(schedule, outdated[path], header.versions[path], old[path])
+        _migrate(schedule, outdated[path], header.versions[path], old[path], declared)
     if fault := next(_faults(schedule), None):
         raise FlowError(f"its state is impossible. {fault}")
     if not 0 <= schedule.memory.clock.min() == schedule.memory.clock.max() < 2**62:
@@ -195,8 +200,9 @@ def _outdated(schedule: Schedule, versions: Mapping[str, int]) -> dict[str, Node
     return outdated
 
 
-def _migrate(schedule: Schedule, node: Node, version: int, old: dict[str, Array]) -> None:
-    targets = _declared(schedule)
+def _migrate(
+    schedule: Schedule, node: Node, version: int, old: dict[str, Array], targets: dict[str, Any]
+) -> None:
     with blaming(f"{node.path}.migrate"):
         for agent, component in enumerate(schedule.components[node]):
             state = component.migrate(version, {name: old[name][agent, ...] for name in old})
