@@ -59,7 +59,8 @@ class Input(Member):
     """A port that a component reads.
 
     With a `neutral` value it may be left unwired, and then holds that value. With `join` it
-    takes several edges, laid end to end on its last axis in the order that they are written.
+    takes several edges, laid end to end on its last axis in the order that they are written. A
+    dense join of one axis takes sources of any shape, flattened.
     """
 
     def __init__(
@@ -91,9 +92,12 @@ class State(Member):
 
 
 class Table(Member):
-    """An array that `setup` fills, and that never changes. It is made afresh rather than saved."""
+    """An array that `setup` fills, and that never changes. It is made afresh rather than saved.
+
+    An edge may start from it, as from an output.
+    """
 
     constant = True
 
-    def __init__(self, type: str) -> None:
-        super().__init__(type)
+    def __init__(self, type: str, *, within: Within = (None, None)) -> None:
+        super().__init__(type, within=within)

@@ -21,7 +21,7 @@ _NAME = re.compile(r"\w[\w-]*")
 
 @dataclass(frozen=True)
 class Edge:
-    """An edge as written. In an overlay, one with no source only removes what fed its target."""
+    """An edge or a bundle as written. One with no source only removes what fed its target."""
 
     source: str | None
     target: str
@@ -50,7 +50,7 @@ class Document:
         data["edges"] = [
             {"from": edge.source, "to": edge.target, **edge.options}
             if edge.options
-            else f"{edge.source} -> {edge.target}"
+            else f"{edge.source or 'null'} -> {edge.target}"
             for edge in self.edges
         ]
         kept = (s for s in SECTIONS if data[s] or (s == "order" and self.order is not None))

@@ -6,17 +6,22 @@ from types import SimpleNamespace
 from typing import Any
 
 from ..authoring.component import NODE_KEYS
-from ..authoring.members import Input, Member, Output
+from ..authoring.members import Input, Member, Output, Table
 from ..authoring.parameters import validate
 from ..authoring.sizes import Sizes
 from ..authoring.types import symbols
 from ..errors import FlowError, GraphError, suggest
+from . import bundles
 from .catalogue import Catalogue
 from .document import Document, Edge
 from .overlay import as_overlay
 from .plan import Node, Phase, Plan, Port, Wire
 from .resolve import Resolver
 from .text import Problems, key_in, place_of
+
+Ports = dict[str, Port | None]
+
+_ENDS_AT_A_NODE = "An edge ends at `node.port`. List results under `outputs`."
 
 
 @dataclass
@@ -27,8 +32,8 @@ class Scope:
     prefix: str
     every: int
     children: dict[str, "Node | Scope | None"] = field(default_factory=dict)
-    inputs: dict[str, Port | None] = field(default_factory=dict)
-    outputs: dict[str, Port | None] = field(default_factory=dict)
+    inputs: Ports = field(default_factory=dict)
+    outputs: Ports = field(default_factory=dict)
     phases: dict[str, Phase] = field(default_factory=dict)
 
 
@@ -46,8 +51,7 @@ class Flattener:
         self.add_inputs(scope)
         for name, entry in document.nodes.items():
             scope.children[name] = self.child(scope, name, entry)
-        for edge in document.edges:
-            self.add_wire(scope, edge)
+        self.add_edges(scope)
         for name, path in document.outputs.items():
             scope.outputs[name] = port = self.port(scope, path, Output)
             if port:
@@ -106,6 +110,40 @@ class Flattener:
             path = f"{node.path}.{name}"
             self.plan.ports[path] = Port(path, node.written, member, sizes, member.type, node)
         return node
+
+    def add_edges(self, scope: Scope) -> None:
+        """Plain edges come first, since a bundle leaves out the inputs that they name."""
+        edges, cut = scope.document.edges, set()
+        for edge in edges:
+            if edge.source is None:
+                cut.add(self.port(scope, edge.target, Input))
+            elif not bundles.is_bundle(edge):
+                self.add_wire(scope, edge)
+        unbundled = [
+            edge
+            for bundle in filter(bundles.is_bundle, edges)
+            for edge in self.unbundle(scope, bundle)
+            if (port := self.port(scope, edge.target, Input)) not in cut
+            and port not in self.attempted
+        ]
+        for edge in unbundled:
+            self.add_wire(scope, edge)
+
+    def unbundle(self, scope: Scope, bundle: Edge) -> list[Edge]:
+        assert bundle.source is not None
+        targets = None
+        try:
+            targets = self.beside(scope, bundle.target, Input)
+            bundles.check_form(bundle)
+            sources = self.beside(scope, bundle.source, Output)
+            if sources is not None and targets is not None:
+                return bundles.unbundle(bundle, sources, targets)
+        except FlowError as error:
+            self.problems.add(bundle.target, f"{bundle.source} -> {bundle.target}", str(error))
+        for path, port in (targets or {}).items():
+            if port and (path == bundle.target or bundles.covers(bundle.target, path)):
+                self.attempted.add(port)
+        return []
 
     def add_wire(self, scope: Scope, edge: Edge) -> None:
         assert edge.source is not None
@@ -172,30 +210,44 @@ class Flattener:
             return None
 
     def _port(self, scope: Scope, path: str, kind: type[Member]) -> Port | None:
-        name, dot, rest = path.partition(".")
-        side = "input" if kind is Input else "output"
-        if not dot and kind is Output and name in scope.inputs:
-            return scope.inputs[name]
-        if name not in scope.children:
-            if dot:
-                raise FlowError(f"There is no node '{name}'. {suggest(name, scope.children)}")
+        if kind is Output and path in scope.inputs:
+            return scope.inputs[path]
+        if "." not in path and path not in scope.children:
             if kind is Input:
-                raise FlowError("An edge ends at `node.port`. List results under `outputs`.")
-            raise FlowError(f"There is no input '{name}'. {suggest(name, scope.inputs)}")
+                raise FlowError(_ENDS_AT_A_NODE)
+            raise FlowError(f"There is no input '{path}'. {suggest(path, scope.inputs)}")
+        name, ports, rest = self.owner(scope, path, kind)
+        if ports is not None and rest not in ports:
+            side = "input" if kind is Input else "output"
+            fault = f"has no {side} '{rest}'" if "." in path else f"is a node, so name its {side}"
+            raise FlowError(f"'{name}' {fault}. {suggest(rest, ports)}")
+        return None if ports is None else ports[rest]
+
+    def beside(self, scope: Scope, pattern: str, kind: type[Member]) -> Ports | None:
+        """The ports among which a bundle's end chooses, by their paths."""
+        if "." not in pattern:
+            if kind is Input:
+                raise FlowError(_ENDS_AT_A_NODE)
+            return scope.inputs
+        _, ports, rest = self.owner(scope, pattern, kind)
+        start = pattern.removesuffix(rest)
+        return ports and {start + name: port for name, port in ports.items()}
+
+    def owner(self, scope: Scope, path: str, kind: type[Member]) -> tuple[str, Ports | None, str]:
+        """The node that a path leads to, its ports unless it is at fault, and the path's rest."""
+        name, _, rest = path.partition(".")
+        if name not in scope.children:
+            raise FlowError(f"There is no node '{name}'. {suggest(name, scope.children)}")
         child = scope.children[name]
         if child is None:
-            return None
+            return name, None, rest
         if isinstance(child, Scope):
             if "." in rest:
-                return self._port(child, rest, kind)
-            ports = child.inputs if kind is Input else child.outputs
-        else:
-            members = child.component._members.items()
-            ports = {n: self.plan.ports[f"{child.path}.{n}"] for n, m in members if type(m) is kind}
-        if rest not in ports:
-            fault = f"has no {side} '{rest}'" if dot else f"is a node, so name its {side}"
-            raise FlowError(f"'{name}' {fault}. {suggest(rest, ports)}")
-        return ports[rest]
+                return self.owner(child, rest, kind)
+            return name, child.inputs if kind is Input else child.outputs, rest
+        kinds = (Input,) if kind is Input else (Output, Table)
+        ports = self.plan.ports_of(child)
+        return name, {port.name: port for port in ports if type(port.member) in kinds}, rest
 
     def expand(self, scope: Scope, subject: str, key: str, value: Any) -> Any:
         """A value with each `$name` replaced by that param. `$$` stands for a plain `$`."""

@@ -76,13 +76,14 @@ def _links(target: Port, problems: Problems) -> list[_Link]:
         return []
     assert isinstance(target.member, Input)
     wanted, joins, sound = target.type, target.member.join, True
+    flattens = joins and len(wanted.axes) == 1
     for wire in target.wires:
         given = wire.source.type
         if given.dtype != wanted.dtype:
             mend = "Declare both with one dtype"
         elif given.sparse != wanted.sparse:
             mend = "Put a Densify node between them" if given.sparse else "Make the source sparse"
-        elif given.rank != wanted.rank and not (joins and (given.rank, wanted.rank) == (0, 1)):
+        elif given.rank != wanted.rank and not flattens:
             mend = "Give both the same number of axes"
         else:
             continue
@@ -151,9 +152,8 @@ class _Solver:
     def attempt(self, link: _Link, backward: bool) -> None:
         target, sources = link.wires[0].target, [wire.source for wire in link.wires]
         axis = target.type.axes[link.axis]
-        source_axes = [(source.type.axes or (1,))[link.axis] for source in sources]
         wanted = self.size(target, axis, link)
-        parts = [self.size(*end, link) for end in zip(sources, source_axes, strict=True)]
+        parts = [self.part(source, link) for source in sources]
         known = [part for part in parts if part is not None]
         if len(known) == len(parts):
             given = _joined(sources, known)
@@ -162,11 +162,24 @@ class _Solver:
                 self.conflicts += [link] if wanted != given else []
             elif self.is_unknown(target, axis):
                 self.bind(target.sizes, str(axis), given)
-        elif wanted is not None and len(parts) == 1 and self.is_unknown(sources[0], source_axes[0]):
+        elif wanted is not None and len(parts) == 1 and sources[0].type.rank == target.type.rank:
+            source_axis = sources[0].type.axes[link.axis]
+            if not self.is_unknown(sources[0], source_axis):
+                return
             if backward:
-                self.bind(sources[0].sizes, str(source_axes[0]), wanted)
+                self.bind(sources[0].sizes, str(source_axis), wanted)
             else:
                 self.backward.append(link)
+
+    def part(self, source: Port, link: _Link) -> int | None:
+        """What a source adds to a link's axis. One that is flattened is a segment of its shape."""
+        if source.type.rank == link.wires[0].target.type.rank:
+            return self.size(source, source.type.axes[link.axis], link)
+        sizes = [self.size(source, axis, link) for axis in source.type.axes]
+        shape = tuple(int(size) for size in sizes if size is not None and size >= 0)
+        if len(shape) < len(sizes):
+            return None
+        return Size.of([Segment(source.path, shape)]) if shape else 1
 
     def size(self, port: Port, axis: Axis, link: _Link | None = None) -> int | None:
         """An axis's length. If it is not known yet, `link` is tried again when it may be."""

@@ -1,11 +1,12 @@
 """Lay a variant's changes over the graph that it extends."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..authoring.steps import MAIN
 from ..authoring.types import symbols
 from ..errors import suggest
+from .bundles import covers
 from .document import REST, Document, Edge
 from .text import Problems, Text, key_in, place_of
 
@@ -51,9 +52,11 @@ class _Layer:
         return nodes
 
     def edges(self) -> list[Edge]:
+        """An edge with no source stays only to keep its target out of a bundle."""
         fed = {edge.target for edge in self.base.edges}
+        bundled = _bundled([*self.base.edges, *self.changes.edges])
         for target in (edge.target for edge in self.changes.edges if edge.source is None):
-            if target not in fed:
+            if target not in fed and not bundled(target):
                 self.problems.add(target, target, f"No edge feeds it. {suggest(target, fed)}")
         rewired = {edge.target for edge in self.changes.edges}
         kept = [
@@ -61,7 +64,8 @@ class _Layer:
             for edge in self.base.edges
             if edge.target not in rewired and all(map(self.survives, (edge.source, edge.target)))
         ]
-        return kept + [edge for edge in self.changes.edges if edge.source is not None]
+        bundled = _bundled(edges := kept + self.changes.edges)
+        return [edge for edge in edges if edge.source is not None or bundled(edge.target)]
 
     def order(self) -> list[str] | None:
         if self.changes.order is not None or self.base.order is None:
@@ -93,6 +97,12 @@ class _Layer:
                 self.problems.add(at, at, message + "Give that another port, or null.")
                 del outputs[name]
         return outputs
+
+
+def _bundled(edges: list[Edge]) -> Callable[[str], bool]:
+    """A test of whether a bundle among these edges may feed an input."""
+    patterns = {edge.target for edge in edges if edge.source and edge.target.endswith("*")}
+    return lambda target: any(covers(pattern, target) for pattern in patterns)
 
 
 def _check_stranded(base: Document, merged: Document, problems: Problems) -> None:

@@ -125,7 +125,7 @@ def _needs(plan: Plan) -> Iterator[_Need]:
 
 def is_joined(port: Port) -> bool:
     """Whether an input is put together from its sources, rather than being one of them."""
-    return len(port.wires) > 1 or any(w.source.type.rank < port.type.rank for w in port.wires)
+    return len(port.wires) > 1 or any(w.source.type.rank != port.type.rank for w in port.wires)
 
 
 def _round_up(size: int, unit: int) -> int:

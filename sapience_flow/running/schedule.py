@@ -165,7 +165,7 @@ class Schedule:
                 ends = dict(zip(ends, (_as_rows(array, rows) for array in pair), strict=True))
                 yield Kernel(plumbing.SpliceIndices(start=start, shift=shift), "step", ends)
                 shift += wire.source.type.shape[-1]
-            start += source.shape[-1] if source.ndim > 1 else 1
+            start += _as_rows(source, rows).shape[-1]
 
     def guards(self) -> Iterator[Kernel]:
         for port in self.plan.outputs.values():

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..authoring.component import Component
-from ..authoring.members import Output, State
+from ..authoring.members import Input
 from ..authoring.ranges import finite_fault, range_fault
 from ..errors import FlowError
 from ..running.flow import Flow
@@ -73,7 +73,7 @@ def declared_shapes(case: Case) -> None:
 
 def declared_ranges(case: Case) -> None:
     """Clip or normalise the value, or else widen its declaration."""
-    ports = [p for p in watched(case.graph) if isinstance(p.member, Output | State)]
+    ports = [p for p in watched(case.graph) if not isinstance(p.member, Input)]
     with case.flow() as flow:
         for seen in case.play(flow):
             for port in ports:
