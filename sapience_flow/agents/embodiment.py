@@ -11,7 +11,7 @@ from ..authoring.values import conform, require_finite
 from ..errors import FlowError, blaming, suggest
 from ..graph.graph import Graph
 from ..graph.plan import Port
-from .spaces import Codec, codec, entry
+from .spaces import BOUNDED_ENTRIES, Codec, codec, entry
 
 SIGNALS = ("reward", "terminated", "truncated")
 
@@ -35,7 +35,7 @@ class Embodiment:
             if name != "observation" and name not in keys:
                 hint = suggest(name, ["observation", *SIGNALS, *keys])
                 raise FlowError(f"The body has nothing for the graph's input '{name}'. {hint}")
-            sense = codec(keys.get(name, observations), name)
+            sense = codec(keys.get(name, observations), name, BOUNDED_ENTRIES)
             inputs[name] = _shape(sense, port)
             self.senses[name] = partial(_sense, name if name in keys else None, sense, inputs[name])
 
@@ -47,6 +47,11 @@ class Embodiment:
         motors = keys if self._by_key else {"action": actions}
         self._motors = {name: codec(space, name) for name, space in motors.items()}
         outputs = {name: _shape(motor, plan.outputs[name]) for name, motor in self._motors.items()}
+        for name in (name for name in outputs if plan.outputs[name].gaps):
+            raise FlowError(
+                f"The output '{name}' may have gaps, and an action cannot. "
+                f"Put a node that fills them after {plan.outputs[name].path}."
+            )
         self.graph = graph.sized(inputs, outputs)
 
     @staticmethod

@@ -1,20 +1,25 @@
 """Gymnasium spaces as flat vectors with named segments, and back."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
+from ..authoring.gaps import has_gaps, separate
 from ..authoring.types import Array, Segment
 from ..authoring.values import as_numbers, conform
 from ..errors import FlowError
+
+BOUNDED_ENTRIES = 4096
+"""The largest box of observations whose segment lists its bounds."""
 
 
 class Codec(NamedTuple):
     """`encode` makes a vector of a value. `decode` makes a valid value of any finite vector.
 
-    A box's entries stay as they are, and a discrete choice is one-hot.
+    A box's entries stay as they are, and a discrete choice is one-hot. What is missing is masked.
     """
 
     segments: tuple[Segment, ...]
@@ -22,26 +27,28 @@ class Codec(NamedTuple):
     decode: Callable[[Array], Any]
 
 
-def codec(space: spaces.Space[Any], name: str) -> Codec:
+def codec(space: spaces.Space[Any], name: str, bounded: float = math.inf) -> Codec:
+    """The segment of a box with more than `bounded` entries has no bounds."""
     match space:
         case spaces.Box():
-            return _box(name, space.low, space.high)
+            return _box(name, space.low, space.high, bounded)
         case spaces.MultiBinary():
-            return _box(name, np.zeros(space.shape, space.dtype), np.ones(space.shape, space.dtype))
+            low = np.zeros(space.shape, space.dtype)
+            return _box(name, low, np.ones_like(low), bounded)
         case spaces.Discrete():
             return _choice(name, int(space.n), int(space.start), np.dtype(space.dtype).type)
         case spaces.MultiDiscrete():
             return _choices(name, space)
         case spaces.Dict():
             keys = list(space.spaces)
-            parts = [codec(space[key], f"{name}.{key}") for key in keys]
+            parts = [codec(space[key], f"{name}.{key}", bounded) for key in keys]
             return _sequence(
                 parts,
                 lambda value: [entry(name, value, key) for key in keys],
                 lambda values: dict(zip(keys, values, strict=True)),
             )
         case spaces.Tuple():
-            parts = [codec(part, f"{name}.{i}") for i, part in enumerate(space.spaces)]
+            parts = [codec(part, f"{name}.{i}", bounded) for i, part in enumerate(space.spaces)]
             return _sequence(parts, lambda value: _items(name, value, len(parts)), tuple)
     raise FlowError(
         f"The {name} space is {space!r}. An agent takes Box, Discrete, MultiDiscrete, "
@@ -50,12 +57,16 @@ def codec(space: spaces.Space[Any], name: str) -> Codec:
 
 
 def entry(name: str, value: object, key: str) -> Any:
+    if value is None:
+        return None
     if not isinstance(value, Mapping) or key not in value:
         raise FlowError(f"{name}: expected a dict with the key '{key}', got {value!r:.60}.")
     return value[key]
 
 
 def _items(name: str, value: Any, count: int) -> Any:
+    if value is None:
+        return [None] * count
     ordered = isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim)
     if not ordered or len(value) != count:
         raise FlowError(f"{name}: expected a tuple of {count}, got {value!r:.60}.")
@@ -64,16 +75,20 @@ def _items(name: str, value: Any, count: int) -> Any:
 
 def _numbers(name: str, value: object, shape: tuple[int, ...], dtype: Any = None) -> Array:
     try:
+        if has_gaps(value, len(shape)):
+            return np.ma.MaskedArray(*separate(value, shape))
         array = as_numbers(value)
         return conform(array, dtype or array.dtype, shape)
     except FlowError as error:
         raise FlowError(f"{name}: {error}") from None
 
 
-def _box(name: str, low: Array, high: Array) -> Codec:
+def _box(name: str, low: Array, high: Array, bounded: float) -> Codec:
     shape, dtype, whole = low.shape, low.dtype, low.dtype.kind != "f"
     floor, ceiling = low.ravel(), high.ravel()
-    bounds = (tuple(bound.astype(float).tolist()) for bound in (floor, ceiling))
+    bounds = (
+        tuple(bound.astype(float).tolist()) for bound in (floor, ceiling) if low.size <= bounded
+    )
     segment = Segment(name, shape, "integer" if whole else "real", *bounds)
 
     def encode(value: Any) -> Array:
@@ -93,7 +108,10 @@ def _box(name: str, low: Array, high: Array) -> Codec:
 
 def _choice(name: str, count: int, start: int, scalar: Callable[[int], Any]) -> Codec:
     def encode(value: Any) -> Array:
-        index = int(_numbers(name, value, (), np.int64)) - start
+        number = _numbers(name, value, (), np.int64)
+        if type(number) is not np.ndarray:
+            return np.ma.MaskedArray(np.zeros(count, bool), True)
+        index = int(number) - start
         if not 0 <= index < count:
             raise FlowError(f"{name}: expected {start} to {start + count - 1}, got {value}.")
         vector = np.zeros(count, bool)  # This converts to whichever dtype the port has.
@@ -122,7 +140,12 @@ def _sequence(
 
     def encode(value: Any) -> Array:
         vectors = [part.encode(item) for part, item in zip(parts, split(value), strict=True)]
-        return np.concatenate(vectors or [np.zeros(0)])
+        whole = np.concatenate(vectors or [np.zeros(0)])
+        if type(whole) is np.ndarray:
+            return whole
+        return np.ma.MaskedArray(
+            np.asarray(whole), np.concatenate([*map(np.ma.getmaskarray, vectors)])
+        )
 
     def decode(vector: Array) -> Any:
         return assemble([part.decode(vector[at]) for part, at in zip(parts, spans, strict=True)])

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .gaps import has_gaps, with_nan
 from .types import PortType, Sparse
 from .values import SAFE_SCALARS, conform, to_parts
 
@@ -38,6 +39,18 @@ class Target:
             return value
         scalar = np.isscalar(value) or getattr(value, "ndim", None) == 0
         return self.xp.asarray(conform(on_host(value), array.dtype, () if scalar else array.shape))
+
+
+class TargetWithGaps(Target):
+    """It takes `None` and masked arrays too. A memoryview would copy what lies under a mask."""
+
+    def quickest(self) -> Target:
+        return self
+
+    def _fit(self, value: Any, array: Any) -> Any:
+        if has_gaps(value, array.ndim):
+            return self.xp.asarray(with_nan(value, array.dtype, array.shape))
+        return super()._fit(value, array)
 
 
 def on_host(value: Any) -> Any:

@@ -16,7 +16,8 @@ class Member:
     """A declared array. In a running flow, the array itself takes the declaration's place.
 
     `within` gives its least and greatest values, each a number, an expression over sizes, or
-    `None`. A `distribution` has no negative entry, and its last axis sums to one.
+    `None`. A `distribution` has no negative entry, and its last axis sums to one. With `gaps`
+    it may hold NaN, which means "missing".
     """
 
     constant = False
@@ -29,17 +30,20 @@ class Member:
         learned: bool = False,
         within: Within = (None, None),
         distribution: bool = False,
+        gaps: bool = False,
     ) -> None:
         self.type = PortType.parse(str(type))
         with blaming(f"The first value of {type} must be one number, which setup can replace"):
             conform(initial, self.type.dtype, ())
         if self.type.sparse and initial:
             raise FlowError(f"{type} is sparse, so it can only start at zero.")
+        if gaps and not self.type.may_have_gaps:
+            raise FlowError(f"{type} cannot have gaps, which are NaN. Use a dense float type.")
         pair = isinstance(within, tuple) and len(within) == 2
         if not (pair and all(isinstance(end, int | float | str | None) for end in within)):
             raise FlowError(f'`within` is a pair such as (0, 1) or (0, "n - 1"), not {within!r}.')
         self.initial, self.learned, self.distribution = initial, learned, distribution
-        self.within = (0, 1) if distribution else within
+        self.within, self.gaps = (0, 1) if distribution else within, bool(gaps)
 
     def limits(self, sizes: Mapping[str, int]) -> tuple[float, float]:
         """`within`, as numbers. An index into an empty axis may still be the least value."""
@@ -71,9 +75,10 @@ class Input(Member):
         join: bool = False,
         within: Within = (None, None),
         distribution: bool = False,
+        gaps: bool = False,
     ) -> None:
         initial = 0 if neutral is None else neutral
-        super().__init__(type, initial=initial, within=within, distribution=distribution)
+        super().__init__(type, initial=initial, within=within, distribution=distribution, gaps=gaps)
         self.optional = neutral is not None
         self.join = join
         if join and not self.type.rank:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from .gaps import present
 from .types import Array, PortType
 
 Limits = tuple[float, float]
@@ -24,8 +25,9 @@ def range_fault(parts: tuple[Array, ...], type: PortType, limits: Limits) -> str
     return None
 
 
-def finite_fault(values: Array, allowed: float = 0) -> str | None:
-    """A NaN, or an infinity other than the one `allowed`, if there is one."""
+def finite_fault(values: Array, allowed: float = 0, *, gaps: bool = False) -> str | None:
+    """A NaN where there may be no `gaps`, or an infinity other than the one `allowed`."""
+    values = present(values) if gaps else values
     for value in (values.min(), values.max()) if values.size and values.dtype.kind == "f" else ():
         if not math.isfinite(value) and value != allowed:
             return f"it holds {value}"

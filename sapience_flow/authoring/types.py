@@ -119,6 +119,10 @@ class PortType:
         return len(self.axes) - self.sparse
 
     @property
+    def may_have_gaps(self) -> bool:
+        return self.dtype.startswith("float") and not self.sparse
+
+    @property
     def shape(self) -> tuple[int, ...]:
         """The dense shape, once every size is known."""
         return tuple(int(axis) for axis in self.axes[: self.rank])

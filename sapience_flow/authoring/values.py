@@ -41,16 +41,17 @@ def as_numbers(value: object) -> Array:
     return array
 
 
-def first_non_finite(array: Array) -> tuple[int, ...] | None:
-    """The position of the first NaN or infinity, if there is one."""
-    finite = np.isfinite(array)
+def first_non_finite(array: Array, *, gaps: bool = False) -> tuple[int, ...] | None:
+    """The position of the first infinity, or NaN if there may be no `gaps`."""
+    finite = ~np.isinf(array) if gaps else np.isfinite(array)
     return None if finite.all() else tuple(map(int, np.argwhere(~finite)[0]))
 
 
-def require_finite(array: Array) -> Array:
+def require_finite(array: Array, hint: str = "") -> Array:
     if (at := first_non_finite(array)) is not None:
         position = f" at {list(at)}" if at else ""
-        raise FlowError(f"got {array[at]}{position}. Values must be finite as {array.dtype}.")
+        message = f"got {array[at]}{position}. Values must be finite as {array.dtype}. {hint}"
+        raise FlowError(message.rstrip())
     return array
 
 

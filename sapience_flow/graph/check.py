@@ -11,6 +11,7 @@ from . import limits
 from .catalogue import Catalogue
 from .document import Document
 from .flatten import Flattener
+from .gaps import check_gaps
 from .inference import check_sized, infer_sizes
 from .ordering import order_steps
 from .plan import Plan, Port
@@ -37,6 +38,7 @@ def make_plan(document: Document, catalogue: Catalogue, pins: Pins, problems: Pr
     plan.outputs = {name: port for name, port in top.outputs.items() if port}
     order_steps(plan, top, problems)
     _check_wiring(plan, flattener.attempted, problems)
+    check_gaps(plan, problems)
     shapes = [
         *_pins(plan.inputs, pins.inputs, "input"),
         *_pins(plan.outputs, pins.outputs, "output"),

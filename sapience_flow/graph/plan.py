@@ -1,5 +1,6 @@
 """A graph with its subgraphs flattened: nodes, ports, wires and steps, named by dotted paths."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -40,6 +41,10 @@ class Port:
     node: Node | None = None
     wires: list["Wire"] = field(default_factory=list)
     limits: Limits = UNLIMITED
+    gaps: bool = False
+    """Whether it may hold NaN for a missing value."""
+    refuser: "Port | None" = None
+    """For an input of the graph, a reader that cannot take gaps."""
 
     @property
     def name(self) -> str:
@@ -77,6 +82,11 @@ class Wire:
             return self.initial
         optional = isinstance(reader, Input) and reader.optional
         return (reader if optional else self.source.member).initial
+
+    @property
+    def gaps(self) -> bool:
+        """Whether it may carry NaN: its source's, or its reader's neutral value at first."""
+        return self.source.gaps or (self.target.gaps and math.isnan(self.first_value))
 
     def __str__(self) -> str:
         return f"{self.source.path} -> {self.target.path}"

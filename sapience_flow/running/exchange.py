@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..authoring.gaps import HINT, has_gaps, separate
 from ..authoring.ranges import UNLIMITED, range_fault
 from ..authoring.types import Array
 from ..authoring.values import SAFE_SCALARS, conform, from_parts, require_finite, to_parts
@@ -19,7 +20,8 @@ class Exchange:
     """The caller's view of a port: dense, on the host, with an agent axis only in a population."""
 
     def __init__(self, port: Port, parts: Parts, device: Device, population: bool) -> None:
-        self.type, self.device = port.type, device
+        self.port, self.type, self.device = port, port.type, device
+        self.hint = HINT if port.gaps or not port.node else ""
         self.arrays = parts if population else tuple(part[0, ...] for part in parts)
         self.shape = (*parts[0].shape[:population], *port.type.shape)
         self.dtype = np.dtype(port.type.dtype)
@@ -41,12 +43,27 @@ class Exchange:
                 return value
         elif isinstance(value, self._scalars) and -3e38 < value < 3e38:
             return value
-        parts = self.split(require_finite(conform(value, self.dtype, self.shape)))
+        numbers, missing = self.numbers(value, self.shape)
+        parts = self.split(require_finite(numbers, self.hint), missing)
         return parts[0] if self._direct else parts
 
-    def split(self, dense: Array) -> Parts:
+    def numbers(self, value: Any, shape: tuple[int, ...]) -> tuple[Array, Array | None]:
+        """A value in the port's dtype, and a mask of what is missing from it if anything is."""
+        if not has_gaps(value, len(shape)):
+            return conform(value, self.dtype, shape), None
+        if not self.port.gaps:
+            refuser = self.port.refuser or self.port
+            mend = "Fill them in"
+            mend += ", or declare it with gaps=True" if refuser.node else ""
+            raise FlowError(
+                f"got None or masked values, and {refuser.path} cannot take gaps. {mend}."
+            )
+        numbers, missing = separate(value, shape)
+        return conform(numbers, self.dtype, shape), missing
+
+    def split(self, dense: Array, missing: Array | None) -> Parts:
         """The arrays that store a dense value, or many of them, if it is in range."""
-        parts = to_parts(dense, self.type)
+        parts = to_parts(dense if missing is None else np.where(missing, np.nan, dense), self.type)
         if fault := self._limits != UNLIMITED and range_fault(parts, self.type, self._limits):
             raise FlowError(f"{fault}.")
         return parts

@@ -28,13 +28,14 @@ def trace_exception(schedule: Schedule, error: Exception) -> str:
 
 
 def trace_non_finite(schedule: Schedule) -> str:
-    """The first port, in the order of the tick just ended, that holds a NaN or an infinity."""
+    """The first port, in the order of the tick just ended, with an infinity or a stray NaN."""
     plan, agent = schedule.plan, schedule.fault.tobytes().index(1)
-    delayed = ((w.source, schedule.arriving(w), w.delay) for w in plan.wires if w.delay)
+    delayed = ((w.source, schedule.arriving(w), w.delay, w.gaps) for w in plan.wires if w.delay)
     written = [*(port for step in plan.steps for port in plan.writes(step)), *plan.outputs.values()]
-    for port, parts, delay in (*delayed, *((port, schedule.storage(port), 0) for port in written)):
+    current = ((port, schedule.storage(port), 0, port.gaps) for port in written)
+    for port, parts, delay, gaps in (*delayed, *current):
         array = on_host(parts[-1][agent, ...])
-        if (at := first_non_finite(array)) is not None:
+        if (at := first_non_finite(array, gaps=gaps)) is not None:
             return f"{port.path} became {array[at]}{_when(schedule, agent, ago=1 + delay)}."
     raise AssertionError("The guard saw a value that no output holds.")
 

@@ -9,9 +9,10 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
+from ..authoring.gaps import has_gaps
 from ..authoring.members import Input
 from ..authoring.types import Array
-from ..authoring.values import as_numbers, conform, first_non_finite, require_finite
+from ..authoring.values import as_numbers, first_non_finite, require_finite
 from ..errors import FlowError, suggest
 from ..graph.graph import Components, Graph, as_graph
 from ..graph.inference import check_sized
@@ -110,8 +111,8 @@ class Flow:
             raise FlowError("This graph has no inputs, so say how long to run: flow.run(100).")
         count = None if ticks is None else whole_number("ticks", ticks, least=0)
         sequences = {}
-        for name, values in inputs.items():
-            sequences[name] = self._sequence(name, values, count)
+        for name in sorted(inputs, key=lambda name: inputs[name] is None):
+            sequences[name] = self._sequence(name, inputs[name], count)
             count = len(sequences[name][0])
         self._player = self._player or Player(self._schedule, self._device)
         outputs = self._player.play(count or 0, sequences, self._execute)
@@ -291,17 +292,22 @@ class Flow:
         except FlowError as error:
             raise FlowError(f"Cannot set '{path}': {error}") from None
 
-    def _sequence(self, name: str, values: object, count: int | None) -> Parts:
+    def _sequence(self, name: str, values: Any, count: int | None) -> Parts:
         """An input's values for a whole run, checked, with time and agent axes."""
         exchange, when = self._inputs[name], "over time"
         try:
-            array = as_numbers(values)
-            count = len(np.atleast_1d(array)) if count is None else count
-            array = conform(array, exchange.dtype, (count, *exchange.shape))
+            if not has_gaps(values, 1 + len(exchange.shape)):
+                values = as_numbers(values)
+            if count is None and values is None and exchange.port.gaps:
+                raise FlowError("it is all missing, so say how long to run: flow.run(100, ...).")
+            if count is None:
+                count = len(values) if isinstance(values, list | tuple) or np.ndim(values) else 1
+            array, missing = exchange.numbers(values, (count, *exchange.shape))
             if at := first_non_finite(array):
                 when = f"at tick {self.ticks + at[0]}"
-                require_finite(array[at[0], ...])
-            return exchange.split(array if self.agents else array[:, None])
+                require_finite(array[at[0], ...], exchange.hint)
+            parts = exchange.split(array, missing)
+            return parts if self.agents else tuple(part[:, None] for part in parts)
         except FlowError as error:
             raise FlowError(f"Input '{name}' {when}: {error}") from None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..authoring.assignment import Target
+from ..authoring.assignment import Target, TargetWithGaps
 from ..authoring.component import Component
 from ..authoring.members import Input
 from ..authoring.parameters import declared_parameters
@@ -41,7 +41,8 @@ def attach(schedule: Schedule, *, for_setup: bool = False) -> None:
                 parts = [_view(part, agent, reads) for part in schedule.storage(port)]
                 arrays[port.name] = array = Sparse(*parts) if port.type.sparse else parts[0]
                 if not reads:
-                    targets[port.name] = Target(array, port.type, schedule.xp)
+                    kind = TargetWithGaps if port.gaps else Target
+                    targets[port.name] = kind(array, port.type, schedule.xp)
             vars(component).update(
                 arrays,
                 learning=_view(schedule.memory.learning, agent, read_only=True),

@@ -113,8 +113,9 @@ class RunGate(Component):
 
 
 class Guard(Component):
-    """Raises the fault flag on a NaN or an infinity."""
+    """Raises the fault flag on an infinity, or on a NaN where there may be no gaps."""
 
+    gaps: bool = False
     values = Input("float32[n]")
     fault = State("bool[]")
 
@@ -122,7 +123,8 @@ class Guard(Component):
     def step(self) -> None:
         bad = 0
         for i in lanes(len(self.values)):
-            bad += not math.isfinite(self.values[i])
+            value = self.values[i]
+            bad += not (math.isfinite(value) or (self.gaps and math.isnan(value)))
         if total(bad) > 0:
             self.fault = True
 

@@ -173,7 +173,7 @@ class Schedule:
                 port.type.dtype
             ):
                 values = _as_rows(self.storage(port)[-1], 1)[:, 0]
-                yield Kernel(guard(), "step", {"values": values, "fault": self.fault})
+                yield Kernel(guard(gaps=port.gaps), "step", {"values": values, "fault": self.fault})
 
 
 def _copy(source: Parts, target: Parts) -> Iterator[Kernel]:

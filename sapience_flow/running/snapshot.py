@@ -4,7 +4,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -165,8 +165,9 @@ def _values(schedule: Schedule) -> Iterator[tuple[str, Port, Parts]]:
         for i, wire in enumerate(port.wires):
             if wire.delay:
                 line, arrived = schedule.memory.delay_line(wire)
-                yield f"{path}#{i}/line", wire.source, line
-                yield f"{path}#{i}/arrived", wire.source, arrived
+                carried = replace(wire.source, gaps=wire.gaps)
+                yield f"{path}#{i}/line", carried, line
+                yield f"{path}#{i}/arrived", carried, arrived
 
 
 def _declared(schedule: Schedule) -> dict[str, Any]:
@@ -181,7 +182,7 @@ def _declared(schedule: Schedule) -> dict[str, Any]:
 def _faults(schedule: Schedule) -> Iterator[str]:
     """Floats need only be finite: it is whole numbers that kernels use as indices."""
     for name, port, parts in _values(schedule):
-        fault = finite_fault(parts[-1], port.member.initial)
+        fault = finite_fault(parts[-1], port.member.initial, gaps=port.gaps)
         if fault := fault or range_fault(parts, port.type, port.index_limits):
             yield f"In {name}, {fault}."
 

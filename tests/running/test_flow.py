@@ -124,7 +124,7 @@ def test_a_reader_cannot_add_in_place():
         (0.0, r"expected shape \(2,\), got \(\)"),
         (["1", "2"], "expected real numbers"),
         ([1j, 0], "expected real numbers"),
-        (None, "expected real numbers"),
+        (None, "it.extra cannot take gaps"),
         ([[1], [2, 3]], "expected an array of numbers"),
         (np.ma.array([1.0, 2.0], mask=[0, 1]), "masked"),
     ],
