@@ -9,6 +9,7 @@ from ..authoring.types import Array
 from ..errors import FlowError, blaming
 from ..graph.graph import Components, Graph, as_graph
 from ..graph.record import GraphRecord
+from ..running.exchange import UNCHANGED
 from ..running.flow import Flow
 from ..running.snapshot import Header
 from ..storage import container
@@ -36,12 +37,20 @@ class Agent:
         self.flow = Flow(self._body.graph, seed=seed, device=device)
 
     def step(
-        self, observation: Any, reward: Any = 0.0, terminated: Any = False, truncated: Any = False
+        self,
+        observation: Any,
+        reward: Any = 0.0,
+        terminated: Any = False,
+        truncated: Any = False,
+        *,
+        executed: Any = None,
     ) -> Any:
         """One tick: take in an observation with the reward that came with it, and act.
 
         An episode's first observation comes with reward 0. Its last comes with `terminated` or
         `truncated`: ignore that call's action. Per-episode state is then reset.
+
+        `executed` is the action that the body really carried out, if that was not the last one.
         """
         signals = {"reward": reward, "terminated": terminated, "truncated": truncated}
         inputs = {name: signals.pop(name) for name in self._body.signals}
@@ -50,11 +59,18 @@ class Agent:
                 inputs[name] = sense(observation)
             for name, value in signals.items():
                 self._body.check_unused(name, value)
+            if executed is not None:
+                inputs["executed"] = self._body.executed(executed)
+            elif self._body.tracks_execution:
+                inputs["executed"] = UNCHANGED
         except FlowError as error:
             raise FlowError(f"Input at tick {self.flow.ticks}: {error}") from None
-        action = self._body.action(self.flow.tick(**inputs))
+        outputs = self.flow.tick(**inputs)
+        action = self._body.action(outputs)
         if terminated or truncated:
             self.flow.reset(episode=True)
+        elif self._body.tracks_execution:  # It waits in the input, and so is saved with the flow.
+            self.flow._inputs["executed"].put(self._body.commanded(outputs))
         return action
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from gymnasium import spaces
 
 from ..authoring.types import Array, Size
@@ -14,6 +15,8 @@ from ..graph.plan import Port
 from .spaces import BOUNDED_ENTRIES, Codec, codec, entry
 
 SIGNALS = ("reward", "terminated", "truncated")
+EXECUTED = "executed"
+RESERVED = (*SIGNALS, EXECUTED)
 
 
 class Embodiment:
@@ -27,13 +30,13 @@ class Embodiment:
         self.senses: dict[str, Callable[[Any], Array]] = {}
         inputs: dict[str, tuple[int, ...]] = dict.fromkeys(self.signals, ())
         keys = _keys(observations)
-        if not (keys.keys() & plan.inputs.keys()) - {"observation", *SIGNALS}:
+        if not (keys.keys() & plan.inputs.keys()) - {"observation", *RESERVED}:
             keys.pop("observation", None)  # On its own that input is the whole, even so.
         for name, port in plan.inputs.items():
-            if name in SIGNALS:
+            if name in RESERVED:
                 continue
             if name != "observation" and name not in keys:
-                hint = suggest(name, ["observation", *SIGNALS, *keys])
+                hint = suggest(name, ["observation", *RESERVED, *keys])
                 raise FlowError(f"The body has nothing for the graph's input '{name}'. {hint}")
             sense = codec(keys.get(name, observations), name, BOUNDED_ENTRIES)
             inputs[name] = _shape(sense, port)
@@ -52,6 +55,12 @@ class Embodiment:
                 f"The output '{name}' may have gaps, and an action cannot. "
                 f"Put a node that fills them after {plan.outputs[name].path}."
             )
+        self.tracks_execution = EXECUTED in plan.inputs
+        if self.tracks_execution:
+            port, self._whole = plan.inputs[EXECUTED], codec(actions, "action")
+            if not (port.type.may_have_gaps and port.type.rank == 1):
+                raise FlowError(f"The input '{EXECUTED}' is {port.type}. Declare it float32[m].")
+            inputs[EXECUTED] = (Size.of(self._whole.segments),)
         self.graph = graph.sized(inputs, outputs)
 
     @staticmethod
@@ -60,6 +69,22 @@ class Embodiment:
         if type(value) is not bool:
             with blaming(signal):
                 require_finite(conform(value, float if signal == "reward" else bool, ()))
+
+    def executed(self, action: Any) -> Array:
+        """The vector for an action that the body says it has carried out."""
+        if not self.tracks_execution:
+            raise FlowError(
+                f"The graph has no input '{EXECUTED}'. "
+                f"Declare `{EXECUTED}: float32[m]`, or leave the argument out."
+            )
+        with blaming(EXECUTED):
+            return self._whole.encode(action)
+
+    def commanded(self, outputs: dict[str, Array]) -> Array:
+        """The graph's action as one vector."""
+        if self._by_key:
+            return np.concatenate([outputs[key].ravel() for key in self._motors])
+        return outputs["action"].ravel()
 
     def action(self, outputs: dict[str, Array]) -> Any:
         if self._by_key:

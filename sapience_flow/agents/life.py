@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -66,11 +67,13 @@ class Life:
         if self.earned is None:
             self.action, self.earned = self.agent.step(self._reset()), 0.0
         try:
-            observation, reward, terminated, truncated, _ = self.body.step(self.action)
+            observation, reward, terminated, truncated, info = self.body.step(self.action)
             earned = self.earned + float(reward)
         except Exception as error:
             raise self._failure("step", error) from error
-        self.action = self.agent.step(observation, reward, terminated, truncated)
+        reports = self.agent._body.tracks_execution and isinstance(info, Mapping)
+        executed = info.get("executed") if reports else None
+        self.action = self.agent.step(observation, reward, terminated, truncated, executed=executed)
         self.result.ticks += 1
         self.earned = None if terminated or truncated else earned
         if self.earned is None:

@@ -15,6 +15,9 @@ from ..graph.plan import Port
 from .device import Device
 from .memory import Parts
 
+UNCHANGED = object()
+"""As a value: whatever the port already holds."""
+
 
 class Exchange:
     """The caller's view of a port: dense, on the host, with an agent axis only in a population."""
@@ -43,9 +46,15 @@ class Exchange:
                 return value
         elif isinstance(value, self._scalars) and -3e38 < value < 3e38:
             return value
+        elif value is UNCHANGED:
+            return self.arrays[0] if self._direct else self.arrays
         numbers, missing = self.numbers(value, self.shape)
         parts = self.split(require_finite(numbers, self.hint), missing)
         return parts[0] if self._direct else parts
+
+    def put(self, dense: Array) -> None:
+        """Write a value that is known to suit a dense port."""
+        self.write(dense if self._direct else (dense,))
 
     def numbers(self, value: Any, shape: tuple[int, ...]) -> tuple[Array, Array | None]:
         """A value in the port's dtype, and a mask of what is missing from it if anything is."""

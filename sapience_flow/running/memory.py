@@ -31,7 +31,8 @@ class _Need(NamedTuple):
 class Memory:
     """The arena. What an episode's end resets comes first, so that one copy resets it.
 
-    An input with one undelayed source has no array of its own: it reads the source's.
+    An input with one undelayed source has no array of its own: it reads the source's. An input
+    of the graph keeps its last value from one episode to the next.
     """
 
     def __init__(self, plan: Plan, seed: int, agents: int) -> None:
@@ -110,9 +111,10 @@ def _needs(plan: Plan) -> Iterator[_Need]:
     yield _Need("learning", "the learning flag", PortType("bool", ()), True, learned=True)
     for node in plan.nodes.values():
         yield _Need(node, node.path, PROVIDED[STREAM].type, learned=True)
+    given = set(plan.inputs.values())
     for port in plan.ports.values():
         if not port.wires or is_joined(port):
-            lasting = port.member.learned or port.member.constant
+            lasting = port.member.learned or port.member.constant or port in given
             yield _Need(port, port.path, port.type, port.member.initial, lasting)
         for wire in port.wires:
             if wire.delay:
