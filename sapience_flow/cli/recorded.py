@@ -87,7 +87,8 @@ def _read(graph: Graph, name: str, file: str) -> Array:
         raise FlowError(f"The graph has no input '{name}'. {suggest(name, ports)}")
     type = ports[name].type
     known = all(isinstance(axis, int) for axis in type.axes[: type.rank])
-    array = read_recording(file, name, math.prod(type.shape) if known else None)
+    width = math.prod(type.shape) if known else None
+    array = read_recording(file, name, width, gaps=ports[name].gaps)
     if not array.ndim:
         raise FlowError(f"{file} holds one number, and needs an axis for time.")
     return _shaped(array, type, known)

@@ -19,17 +19,18 @@ _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 Row = tuple[int, list[str]]
 
 
-def read_recording(source: str, name: str, width: int | None) -> Array:
+def read_recording(source: str, name: str, width: int | None, *, gaps: bool = False) -> Array:
     """The values for the input `name`, which takes `width` numbers a tick if that is known.
 
-    `file.npz:key` picks one array of several, if none has the input's name.
+    `file.npz:key` picks one array of several, if none has the input's name. With `gaps`, a table's
+    empty cells are masked.
     """
     file, key = source.rsplit(":", 1) if ".npz:" in source else (source, None)
     path = Path(file)
     try:
         if path.suffix.lower() in (".npy", ".npz"):
             return _read_numpy(path, key, name)
-        return _read_table(path.read_text(encoding="utf-8-sig"), width)
+        return _read_table(path.read_text(encoding="utf-8-sig"), width, gaps)
     except UnicodeError:
         raise FlowError(f"{file}: it is not UTF-8 text. Save it as CSV in UTF-8.") from None
     except OSError as error:
@@ -52,13 +53,13 @@ def _read_numpy(path: Path, key: str | None, name: str) -> Array:
         return np.asarray(loaded[key])
 
 
-def _read_table(text: str, width: int | None) -> Array:
+def _read_table(text: str, width: int | None, gaps: bool) -> Array:
     """One row for each tick. Whatever could be read in two ways is refused."""
     lines = text.splitlines()
     delimiter = _delimiter(next((line for line in lines if line.strip()), ""), width)
-    rows = _rows(lines, delimiter)
+    rows = _rows(lines, delimiter, gaps)
     header = rows.pop(0)[1] if rows and _is_header(rows[0][1]) else None
-    if not rows:
+    if not (rows and rows[0][1]):
         raise FlowError("it has no rows of numbers.")
     _refuse_gaps(rows, lines)
     if header and not header[0]:
@@ -71,9 +72,12 @@ def _read_table(text: str, width: int | None) -> Array:
         raise FlowError(f"it has {columns} columns, and the input takes {width}.")
     if not header:
         _refuse_ambiguous(rows, delimiter, width)
-    numbers = [[_number(cell, line) for cell in cells] for line, cells in rows]
+    numbers = [
+        [0 if gaps and not cell else _number(cell, line) for cell in cells] for line, cells in rows
+    ]
     _check_decimal_marks(rows, semicolons=delimiter == ";" and columns > 1)
-    return np.array(numbers)
+    empty = np.array([[not cell for cell in cells] for _, cells in rows])
+    return np.ma.MaskedArray(numbers, empty) if empty.any() else np.array(numbers)
 
 
 def _delimiter(first: str, width: int | None) -> str:
@@ -83,8 +87,8 @@ def _delimiter(first: str, width: int | None) -> str:
     return next((mark for mark in ";\t," if mark in first), " ")
 
 
-def _rows(lines: list[str], delimiter: str) -> list[Row]:
-    """The cells of each line, less the rows and the columns that are wholly empty."""
+def _rows(lines: list[str], delimiter: str, gaps: bool) -> list[Row]:
+    """The cells of each line, less empty columns and, unless there may be `gaps`, empty rows."""
     lines = [line.strip() for line in lines] if delimiter == " " else lines
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
@@ -92,7 +96,7 @@ def _rows(lines: list[str], delimiter: str) -> list[Row]:
     return [
         (line, [cell for column, cell in enumerate(cells) if column in used])
         for line, cells in rows
-        if any(cells)
+        if any(cells) or (gaps and (len(cells) > 1 or lines[line - 1].strip()))
     ]
 
 

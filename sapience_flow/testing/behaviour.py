@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..authoring.component import Component
+from ..authoring.gaps import present
 from ..authoring.members import Input
 from ..authoring.ranges import finite_fault, range_fault
 from ..errors import FlowError
@@ -40,7 +41,8 @@ def inputs_untouched(case: Case) -> None:
     with looking_for("read-only"), case.flow() as flow:
         for given, seen in zip(case.ticks, case.play(flow), strict=True):
             for name in given.keys() & seen.keys():
-                if not np.array_equal(given[name], seen[name]):
+                was = np.where(np.ma.getmask(given[name]), np.nan, given[name])
+                if not np.array_equal(was, seen[name], equal_nan=True):
                     raise AssertionError(f"'{name}' was {given[name]}, and is now {seen[name]}.")
 
 
@@ -49,7 +51,7 @@ def finite_outputs(case: Case) -> None:
     with looking_for(" became "), case.flow() as flow:
         for seen in case.play(flow):
             for port in watched(case.graph):
-                if fault := finite_fault(seen[port.path], port.member.initial):
+                if fault := finite_fault(seen[port.path], port.member.initial, gaps=port.gaps):
                     raise AssertionError(f"In {port.path}, {fault}.")
 
 
@@ -82,9 +84,12 @@ def declared_ranges(case: Case) -> None:
                 limits = (
                     (low - slack * abs(low), high + slack * abs(high)) if slack else (low, high)
                 )
-                fault = range_fault(flow._schedule.storage(port), port.type, limits)
-                if port.member.distribution and not np.allclose(value.sum(axis=-1), 1, atol=1e-4):
-                    fault = f"the sum is {value.sum(axis=-1)}, and a distribution's is 1"
+                parts = (present(value),) if port.gaps else flow._schedule.storage(port)
+                fault = range_fault(parts, port.type, limits)
+                if port.member.distribution:
+                    sums = value.sum(axis=-1)
+                    if not np.allclose(present(sums) if port.gaps else sums, 1, atol=1e-4):
+                        fault = f"the sum is {sums}, and a distribution's is 1"
                 if fault:
                     raise AssertionError(f"In {port.path}, {fault}.")
 
@@ -131,7 +136,9 @@ def agents_independent(case: Case) -> None:
         expected = list(case.play(lone))
     others = [*case.ticks[1:], case.ticks[0]]
     pairs = zip(others, case.ticks, strict=True)
-    ticks = [{name: np.stack([other[name], own[name]]) for name in own} for other, own in pairs]
+    ticks: list[Picture] = [
+        {name: np.ma.stack([other[name], own[name]]) for name in own} for other, own in pairs
+    ]
     with case.flow(agents=2) as population:
         second = (
             {path: array[1] for path, array in seen.items()}

@@ -49,15 +49,18 @@ class Case:
 
     def __repr__(self) -> str:
         def line(label: str, arrays: Picture) -> str:
-            values = (
-                f"{name}={np.array2string(a, threshold=20, separator=', ')}"
-                for name, a in arrays.items()
-            )
+            values = (f"{name}={_as_text(array)}" for name, array in arrays.items())
             return f"  {label}: {' '.join(', '.join(values).split())}"
 
         start = [line("from the state", self.state)] if self.state else []
         ticks = (line(f"tick {i}", inputs) for i, inputs in enumerate(self.ticks))
         return "\n".join([f"  {self.title}, seed {self.seed}", *start, *ticks])
+
+
+def _as_text(array: Array) -> str:
+    if not np.ma.is_masked(array):
+        return np.array2string(np.asarray(array), threshold=20, separator=", ")
+    return _as_text(np.ma.filled(array, np.nan)).replace("nan", "None")
 
 
 def picture(flow: Flow) -> Picture:
@@ -76,7 +79,7 @@ Source = Callable[[st.DrawFn], tuple[Graph, str]]
 def cases(draw: st.DrawFn, source: Source, *, any_state: bool) -> Case:
     graph, title = source(draw)
     state = {
-        port.path: draw(strategies.port_values(port.type, port.limits))
+        port.path: draw(strategies.port_values(port.type, port.limits, gaps=port.gaps))
         for port in (watched(graph) if any_state else ())
         if isinstance(port.member, Output | State)
     }

@@ -47,9 +47,16 @@ def sizes(component: Component, choices: Choices = None) -> st.SearchStrategy[di
 
 
 def port_values(
-    type: str | PortType, within: Limits = UNLIMITED, *, distribution: bool = False
+    type: str | PortType,
+    within: Limits = UNLIMITED,
+    *,
+    distribution: bool = False,
+    gaps: bool = False,
 ) -> st.SearchStrategy[Array]:
-    """Dense values of a sized type, such as "float32[2 of 5]". An open end stops at about 100."""
+    """Dense values of a sized type, such as "float32[2 of 5]". An open end stops at about 100.
+
+    With `gaps`, some are masked arrays.
+    """
     type = PortType.parse(type) if isinstance(type, str) else type
     low, high = (0, 1) if distribution else within
     reach: float = 255 if type.dtype == "uint8" else MAGNITUDE
@@ -70,7 +77,9 @@ def port_values(
     dense = arrays(type.dtype, type.shape, elements=entries)
     if type.sparse:
         dense = st.builds(_thinned, dense, st.just(int(type.axes[-1])), st.integers(0, 1000))
-    return dense.map(_normalised) if distribution else dense
+    dense = dense.map(_normalised) if distribution else dense
+    masks = arrays(bool, type.shape) | st.just(True)
+    return dense | st.builds(np.ma.MaskedArray, dense, masks) if gaps else dense
 
 
 def tick_sequences(graph: Graph, most: int = 6) -> st.SearchStrategy[list[dict[str, Array]]]:
@@ -82,7 +91,8 @@ def tick_sequences(graph: Graph, most: int = 6) -> st.SearchStrategy[list[dict[s
             readers += [wire.target for wire in wires if wire.source is reader]
         lows, highs = zip(*(reader.limits for reader in readers), strict=True)
         distribution = any(reader.member.distribution for reader in readers)
-        tick[name] = port_values(port.type, (max(lows), min(highs)), distribution=distribution)
+        limits = (max(lows), min(highs))
+        tick[name] = port_values(port.type, limits, distribution=distribution, gaps=port.gaps)
     return st.lists(st.fixed_dictionaries(tick), min_size=1, max_size=most)
 
 
@@ -154,6 +164,7 @@ def _can_feed(source: Port, target: Port) -> bool:
         source.type == target.type
         and inside
         and source.member.distribution >= target.member.distribution
+        and source.gaps <= target.gaps
     )
 
 
