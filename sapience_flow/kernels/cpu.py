@@ -4,6 +4,7 @@ import ast
 import builtins
 import copy
 import ctypes
+import hashlib
 import re
 from collections.abc import Callable
 from functools import cache, partial
@@ -28,7 +29,6 @@ from .vocabulary import BUILTINS, CASTS, UFUNCS, call
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
-_INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
 
 _MACHINE_WORDS = ("float_bits", "bits_float", "view", "index", "whole", "widened", "entry_of")
 
@@ -43,6 +43,8 @@ _CAUSES = {
 }
 
 _compiled: dict[str, int] = {}
+_functions: dict[str, Any] = {}
+"""Each function that has been linked, by a hash of all that shapes it, for kernels to share."""
 _alive: list[Any] = []
 
 
@@ -53,7 +55,7 @@ def compile_kernel(kernel: Translation) -> int:
         anchor, scope = path_for(_fingerprint() + kernel.text), {"__name__": __name__}
         arguments = ", ".join(_unpack(slot, at) for slot, at in offsets(kernel.entry.slots))
         exec(f"def entry(frame): {kernel.entry.tree.name}({arguments})", scope)
-        link = partial(_link, kernel, anchor.stem, scope)
+        link = partial(_link, kernel, scope)
         try:
             _compiled[kernel.text] = _compile(scope["entry"], anchor, kernel.title, link)
         except errors.NumbaError as error:
@@ -90,7 +92,8 @@ def _compile(function: Any, anchor: Path, title: str, link: Callable[[], None]) 
 @cache
 def _fingerprint() -> str:
     """Whatever shapes the machine code, apart from the kernel's own text."""
-    files = (Path(__file__).with_name(name) for name in ("cpu.py", "machine.py", "slots.py"))
+    names = ("cpu.py", "inlining.py", "machine.py", "slots.py")
+    files = (Path(__file__).with_name(name) for name in names)
     return "".join([numba.__version__, *(file.read_text(encoding="utf-8") for file in files)])
 
 
@@ -101,8 +104,10 @@ def _unpack(slot: Slot, at: int) -> str:
     return f"sf_real(sf_bits_float(frame[{at}]))" if real else f"sf_{slot.dtype}(frame[{at}])"
 
 
-def _link(kernel: Translation, name: str, scope: dict[str, Any]) -> None:
+def _link(kernel: Translation, scope: dict[str, Any]) -> None:
     """Define the kernel's functions, and every name that they use."""
+    from .inlining import inlined
+
     scope |= {f"sf_{word}": getattr(np, word) for word in (*UFUNCS, *CASTS, "bool")}
     scope |= {f"sf_{word}": getattr(builtins, word) for word in BUILTINS}
     scope |= {f"sf_{word}": getattr(machine, word) for word in _MACHINE_WORDS}
@@ -111,12 +116,19 @@ def _link(kernel: Translation, name: str, scope: dict[str, Any]) -> None:
         dtype = numba.from_dtype(np.dtype(slot.dtype))
         scope[f"type_of_{slot.name}"] = numba.types.Array(dtype, slot.ndim, "C", not slot.writable)
     has_bytes = any(slot.dtype == "uint8" for slot in kernel.entry.slots)
+    keys: dict[str, str] = {}
     for function in kernel.functions.values():
         tree = ast.fix_missing_locations(_ForNumba(has_bytes).visit(copy.deepcopy(function.tree)))
-        exec(compile(ast.Module([tree], []), function.file, "exec"), scope)
-        # Linker symbols come from this name, and must differ between kernels cached apart.
-        scope[tree.name].__qualname__ = f"{tree.name}_{name}"
-        scope[tree.name] = numba.njit(**_OPTIONS, **_INNER)(scope[tree.name])
+        keys[tree.name] = ""
+        text = re.sub(r"\w+", lambda word: keys.get(word[0], word[0]), ast.unparse(tree))
+        whole = f"{_fingerprint()} {function.file}:{tree.lineno} {kernel.real} {text}"
+        key = keys[tree.name] = hashlib.sha256(whole.encode()).hexdigest()[:24]
+        if key not in _functions:
+            exec(compile(ast.Module([tree], []), function.file, "exec"), scope)
+            # Linker symbols come from this name, and must differ between functions cached apart.
+            scope[tree.name].__qualname__ = f"{tree.name}_{key}"
+            _functions[key] = inlined(scope[tree.name], _OPTIONS)
+        scope[tree.name] = _functions[key]
 
 
 class _ForNumba(ast.NodeTransformer):

@@ -1,0 +1,154 @@
+"""A single layer over a sparse input. Weights are stored by input, so only active rows are read."""
+
+import sapience_flow as sf
+
+from .vectors import fill
+
+NARROW = 16
+"""Up to this many columns go four at a time, since a loop along a row would cost more than it."""
+
+
+class LinearLearner(sf.Component):
+    """A part whose knowledge is one layer of weights over beliefs, and so must outlive them.
+
+    In sleep, `refit` teaches new weights to give, from the new beliefs, what the old weights gave
+    from the old. An archived context must begin with what the part sees when awake.
+    """
+
+    freezes_itself = True
+
+    last_refit_rate: sf.Fraction = 0.2
+
+    old_contexts = sf.Input("float32[batch_rows, room of archived]")
+    new_contexts = sf.Input("float32[batch_rows, room of archived]")
+    rehearsed = sf.Input("float32[]", within=(0, 1))
+
+    weights = sf.State("float32[rows, columns]", learned=True)
+    new_weights = sf.State("float32[rows, columns]", learned=True)
+    outputs = sf.State("float32[columns]")
+    change = sf.State("float32[columns]")
+
+    @property
+    def units(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def features(self) -> int:
+        """The length of its input."""
+        return self.sizes["kernels"]
+
+    @property
+    def active(self) -> int:
+        """The most entries of its input that are not zero."""
+        return self.sizes["kept"]
+
+    @property
+    def rows(self) -> int:
+        archived, room = self.sizes["archived"], self.sizes["room"]
+        if archived and (archived < self.features or room < self.active):
+            raise sf.FlowError(
+                f"It sees {self.active} of {self.features} entries, but the archived contexts have "
+                f"only {room} of {archived}. Archive all that it sees."
+            )
+        return max(self.features, archived)
+
+    @property
+    def columns(self) -> int:
+        return padded(self.units)
+
+    @sf.learns
+    @sf.kernel
+    def refit(self) -> None:
+        old, rate = self.weights, 1.0 - (1.0 - self.last_refit_rate) * self.rehearsed
+        count = self.active
+        for row in range(len(self.old_contexts.values)):
+            indices, values = self.old_contexts.indices[row], self.old_contexts.values[row]
+            read_out(indices, values, count, old, self.change)
+            indices, values = self.new_contexts.indices[row], self.new_contexts.values[row]
+            read_out(indices, values, count, self.new_weights, self.outputs)
+            for column in sf.lanes(len(self.change)):
+                self.change[column] = rate * (self.change[column] - self.outputs[column])
+            nudge(indices, values, count, self.new_weights, self.change)
+
+    @sf.learns
+    @sf.kernel
+    def commit(self) -> None:
+        replace(self.weights, self.new_weights)
+
+
+def padded(columns: int) -> int:
+    return -(-columns // 4) * 4
+
+
+def replace(weights: sf.Array, new_weights: sf.Array) -> None:
+    """Put the new weights in place, and leave zeros for the next sleep."""
+    for row in sf.lanes(len(weights)):
+        for column in range(weights.shape[1]):
+            weights[row, column] = new_weights[row, column]
+            new_weights[row, column] = 0.0
+
+
+def read_out(
+    indices: sf.Array, values: sf.Array, count: int, weights: sf.Array, out: sf.Array
+) -> None:
+    """out = input . weights, over the input's first `count` slots."""
+    if len(out) > NARROW:
+        fill(out, 0.0)
+        for k in range(count):
+            row, value = weights[indices[k]], values[k]
+            for column in sf.lanes(len(out) if value != 0.0 else 0):
+                out[column] += value * row[column]
+        return
+    for block in sf.lanes(len(out) // 4):
+        at, a, b, c, d = 4 * block, 0.0, 0.0, 0.0, 0.0
+        for k in range(count):
+            row, value = weights[indices[k]], values[k]
+            a, b = a + value * row[at], b + value * row[at + 1]
+            c, d = c + value * row[at + 2], d + value * row[at + 3]
+        out[at], out[at + 1], out[at + 2], out[at + 3] = a, b, c, d
+
+
+def reach(values: sf.Array, first: int, last: int) -> float:
+    """1 / |input|^2 over some slots: the step that moves a read-out by exactly one."""
+    energy = 0.0
+    for k in sf.lanes(first, last):
+        energy += values[k] * values[k]
+    return 1.0 / max(sf.total(energy), 1e-12)
+
+
+def nudge(
+    indices: sf.Array, values: sf.Array, count: int, weights: sf.Array, change: sf.Array
+) -> None:
+    """Move this input's read-out by exactly `change`: weights += input change / |input|^2."""
+    if len(change) > NARROW:
+        nudge_columns(indices, values, count, weights, change, 0, len(change))
+        return
+    scale = reach(values, 0, count)
+    for block in sf.lanes(len(change) // 4):
+        at = 4 * block
+        a, b, c, d = change[at], change[at + 1], change[at + 2], change[at + 3]
+        for k in range(count):
+            row, share = weights[indices[k]], scale * values[k]
+            row[at], row[at + 1], row[at + 2], row[at + 3] = (
+                row[at] + share * a,
+                row[at + 1] + share * b,
+                row[at + 2] + share * c,
+                row[at + 3] + share * d,
+            )
+
+
+def nudge_columns(
+    indices: sf.Array,
+    values: sf.Array,
+    count: int,
+    weights: sf.Array,
+    change: sf.Array,
+    first: int,
+    last: int,
+) -> None:
+    """`nudge`, for the columns from `first` to `last` alone."""
+    scale = reach(values, 0, count)
+    for k in range(count):
+        row, share = weights[indices[k]], scale * values[k]
+        for column in sf.lanes(first, last if share != 0.0 else first):
+            row[column] += share * change[column]
