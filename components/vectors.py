@@ -1,4 +1,6 @@
-"""Helpers that several parts share."""
+"""Loops over vectors that several parts share."""
+
+import math
 
 import numpy as np
 
@@ -7,12 +9,72 @@ import sapience_flow as sf
 COUNT = (0, 2**62)
 """The range of a counter, which no life can bring near to overflow."""
 
+LOG_2 = math.log(2)
+FAINTEST = -20.0
+"""The least log weight in a softmax. Fainter ones would lead to slow subnormal floats."""
+
 
 def copy(source: sf.Array, target: sf.Array) -> None:
     for i in sf.lanes(len(source)):
         target[i] = source[i]
 
 
-def group_starts(options: sf.Size) -> sf.Array:
-    """Where each motor group's options start, and lastly where they all end."""
-    return np.cumsum([0, *(group.size for group in options.segments)])
+def fill(target: sf.Array, value: float) -> None:
+    for i in sf.lanes(len(target)):
+        target[i] = value
+
+
+def copy_sparse(indices: sf.Array, values: sf.Array, to: sf.Array, to_values: sf.Array) -> None:
+    copy(indices, to)
+    copy(values, to_values)
+
+
+def pack(dense: sf.Array, gain: float, indices: sf.Array, values: sf.Array, room: int) -> None:
+    """Write `gain` times a dense vector into the first `room` slots of a sparse one."""
+    for k in sf.lanes(room):
+        indices[k], values[k] = 0, 0.0
+    used = 0
+    for i in range(len(dense)):
+        if dense[i] != 0.0 and used < room:
+            indices[used], values[used] = i, gain * dense[i]
+            used += 1
+
+
+def decay(exponent: float) -> float:
+    """exp(x) for x from FAINTEST to 0, as exp(x / 64) ** 64. Unlike math.exp, it vectorises."""
+    x = min(max(exponent, FAINTEST), 0.0) / 64.0
+    y = 1.0 + x * (1.0 + x * (1.0 / 2.0 + x * (1.0 / 6.0 + x * (1.0 / 24.0 + x / 120.0))))
+    for _ in range(6):
+        y *= y
+    return y
+
+
+def surprise(chance: float) -> float:
+    """-log(chance) for a chance up to 1, from its exponent and a series. It vectorises too."""
+    bits = sf.float_bits(min(max(chance, 1e-30), 1.0))
+    fraction = float(np.int32(bits & 0x7FFFFF)) / 8388608.0
+    s = fraction / (2.0 + fraction)
+    t = s * s
+    series = 2.0 + t * (2.0 / 3.0 + t * (2.0 / 5.0 + t * (2.0 / 7.0 + t * (2.0 / 9.0 + t * 0.2))))
+    return max(float(np.int32(127 - (bits >> 23))) * LOG_2 - s * series, 0.0)
+
+
+def softmax(logits: sf.Array, sharpness: float, first: int, last: int, out: sf.Array) -> None:
+    """out = exp(sharpness logits), normalised, from `first` to `last`."""
+    best = -math.inf
+    for i in sf.lanes(first, last):
+        best = max(best, logits[i])
+    best = sf.largest(best)
+    for i in sf.lanes(first, last):
+        out[i] = decay(sharpness * (logits[i] - best))
+    normalise(out, first, last, 1.0)
+
+
+def normalise(weights: sf.Array, first: int, last: int, total: float) -> None:
+    """Scale the weights from `first` to `last` to a total, unless they are all zero."""
+    mass = 0.0
+    for i in sf.lanes(first, last):
+        mass += weights[i]
+    scale = total / max(sf.total(mass), 1e-30)
+    for i in sf.lanes(first, last):
+        weights[i] *= scale

@@ -1,99 +1,80 @@
 # Sapience with our own learning recipe: the graph to start from. It fits any body.
 format: 1
+extends: sapience_2020
 
 params:
-  passes: 1000000   # of each stage of sleep in one tick; lower it to spread sleep over many ticks
-
-inputs:
-  observation: float32[n]
-  reward: float32[]
-  terminated: bool[]
-  truncated: bool[]
+  levels: 3   # of each continuous action
 
 nodes:
-  scaler: {type: Scaler}
-  beliefs: {type: BeliefNetwork}
+  # The root sees the readings themselves, with a node beside it for each variable and each pair.
+  beliefs:
+    {direct: 128, root_kernels: 512, root_kept: 16, root_overlap: 8, leaf_kernels: 12, leaf_kept: 4,
+     leaf_gain: 0.2, pair_gain: 0.6, gist_gain: 0.1}
+  curiosity: {gain: 0.001}
+  sequence: {nodes: [root], taps: 1}
   decider: {type: ActorCritic}
-  reflex: {type: RandomReflex}
+  archive: {order: uniform}
+  motor: {type: MotorOutput, levels: $levels}
+  reflex: {levels: $levels}
   handover: {type: Handover}
-  motor: {type: MotorOutput}
-  archive: {type: DataArchive}
+  memory: {nodes: [gist], gates: [keep, store]}
+  onset: {type: Onset}
+  conjunction: {type: Conjunction, nodes: [gist]}
 
 edges:
-  # Perceive, decide, act.
-  - observation -> scaler.reading
-  - scaler.scaled -> beliefs.reading
-  - beliefs.belief -> decider.belief
-  - decider.choice -> handover.voluntary
-  - handover.choice -> motor.choice
+  # Motor kernels are fixed, and answer this very tick's observation.
+  - null -> beliefs.pose
+  - null -> beliefs.choices
+  - null -> beliefs.plastic
+  - null -> archive.pose
+  - null -> beliefs.sample_poses
+  - null -> beliefs.batch_poses
+  - motor.offered -> decider.offered
+  - memory.offered -> decider.offered
+  - decider.choice -> motor.choices
+  - habits.choice -> motor.choices
+  - motor.action -> handover.voluntary
 
-  # Reflexes explore until there is something to learn from.
-  - scaler.scaled -> reflex.reading
-  - beliefs.ready -> reflex.ready
-  - reflex.choice -> handover.reflex
-  - reflex.new_bout -> handover.new_bout
+  # The decider learns from what the body did, whoever chose it.
+  - executed -> motor.executed
+  - {from: habits.choice, to: decider.overruled, delay: 1}
+  - motor.recognised -> decider.overruled
+
+  # Reflexes explore until there is something to learn from, and sleep favours rare readings.
   - reward -> handover.reward
   - terminated -> handover.terminated
-
-  # Remember what happened, whoever chose it.
-  - observation -> archive.observation
-  - reward -> archive.reward
-  - terminated -> archive.terminated
-  - truncated -> archive.truncated
-  - handover.choice -> archive.choice
-  - beliefs.belief -> archive.belief
   - beliefs.rarity -> archive.rarity
-
-  # Learn from replay on every tick.
-  - archive.replay_beliefs -> decider.replay_beliefs
-  - archive.replay_choices -> decider.replay_choices
-  - archive.replay_rewards -> decider.replay_rewards
-  - archive.replay_terminal -> decider.replay_terminal
-  - archive.replay_follows -> decider.replay_follows
-
-  # In sleep, tile the senses afresh,
-  - archive.samples -> scaler.samples
-  - scaler.scaled_samples -> beliefs.samples
-
-  # encode the archive with the new tiles,
-  - archive.batch -> scaler.batch
-  - scaler.scaled_batch -> beliefs.batch
-  - archive.batch_count -> beliefs.batch_count
-  - beliefs.batch_beliefs -> archive.batch_beliefs
   - beliefs.batch_rarities -> archive.batch_rarities
 
-  # and carry over what the decider knows.
-  - archive.old_beliefs -> decider.old_beliefs
-  - archive.new_beliefs -> decider.new_beliefs
-  - archive.rehearsed -> decider.rehearsed
+  # Memory is offered what has just appeared, and counts once something has gone out of sight.
+  - scaler.scaled -> onset.reading
+  - onset.changed -> memory.changed
+  - onset.interrupted -> conjunction.wanted
+  - beliefs.likelihood -> memory.belief
+  - beliefs.likelihood -> conjunction.belief
+  - {from: memory.contents, to: conjunction.contents, delay: 1}
 
-order: [scaler, beliefs, decider, reflex, handover, motor, archive, archive.replay, decider.learn]
+  # Decisions rest on what is sensed and remembered, all of which a sleep can work out again.
+  - beliefs.likelihood -> decider.belief
+  - conjunction.products -> decider.belief
+  - null -> decider.history
+  - decider.context -> habits.belief
+  - archive.* -> onset.*
+  - scaler.scaled_batch -> onset.batch
+  - archive.* -> conjunction.*
+  - onset.batch_interrupted -> conjunction.batch_wanted
+  - beliefs.batch_beliefs -> conjunction.batch_beliefs
+  - memory.batch_contents -> conjunction.batch_contents
+  - beliefs.batch_beliefs -> archive.batch_contexts
+  - conjunction.batch_products -> archive.batch_contexts
 
-# Sleep works on shadow copies, so the agent can go on acting until `wake_up` commits them all.
+order: [retina, scaler, onset, beliefs.sense, beliefs.weigh, beliefs.expect, beliefs.believe, curiosity,
+        sequence.read, sequence.learn, sequence.shift, sequence.predict,
+        memory.offer, conjunction, motor.recognise, decider, decider.criticise, habits, habits.learn,
+        memory.gate, memory.store, memory.recall, motor, reflex, handover,
+        archive, archive.replay, curiosity.replay, decider.learn, archive.reprioritise]
+
 phases:
-  doze:
-    while: archive.tired
-    learns: true
-    order: [archive.sample, scaler.refresh, beliefs.gather]
-  tile:
-    after: doze
-    while: beliefs.tiling
-    passes: $passes
-    order: [beliefs.tile]
   recode:
-    after: tile
-    while: archive.stale
-    passes: $passes
-    order: [archive.recall, scaler.rescale, beliefs.recode, archive.restore]
-  refit:
-    after: recode
-    while: archive.rehearsing
-    passes: $passes
-    order: [archive.rehearse, decider.refit]
-  wake_up:
-    after: refit
-    while: archive.asleep
-    order: [scaler.commit, beliefs.commit, decider.commit, archive.wake]
-
-outputs:
-  action: motor.action
+    order: [archive.recall, scaler.recode, onset.recode, beliefs.recode, sequence.recode, memory.recode,
+            conjunction.recode, archive.restore]

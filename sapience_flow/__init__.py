@@ -17,7 +17,7 @@ from .authoring.intrinsics import (
 )
 from .authoring.members import Input, Output, State, Table
 from .authoring.parameters import Count, Fraction, NonNegative, Positive
-from .authoring.steps import kernel, step
+from .authoring.steps import kernel, learns, step
 from .authoring.types import Array, Segment, Size, Sparse
 from .errors import FlowError, GraphError
 from .graph.graph import Graph, load_graph, parse_graph
@@ -47,6 +47,7 @@ __all__ = [
     "kernel",
     "lanes",
     "largest",
+    "learns",
     "load_graph",
     "normal",
     "parse_graph",

@@ -1,14 +1,12 @@
 """From a node's costs, which are negative log likelihoods, to its sparse posterior."""
 
-import math
-
 import numpy as np
 
 import sapience_flow as sf
 
+from ..vectors import decay, normalise
+
 NO_RANK = 0x7FFFFFFF
-FAINTEST = -20.0
-"""The least log weight of a kept kernel. Fainter ones would lead to slow subnormal floats."""
 
 
 def keep_cheapest(
@@ -30,14 +28,9 @@ def keep_cheapest(
         indices[k] = rank & (room - 1)
 
 
-def softmin(
-    costs: sf.Array, indices: sf.Array, values: sf.Array, first: int, last: int, gain: float
-) -> None:
-    """`gain` times exp(-cost), normalised over the positions that were kept."""
-    lowest, mass = costs[indices[first]], 0.0
+def softmin(costs: sf.Array, indices: sf.Array, values: sf.Array, first: int, last: int) -> None:
+    """exp(-cost), normalised over the positions that were kept."""
+    lowest = costs[indices[first]]
     for k in sf.lanes(first, last):
-        values[k] = math.exp(min(max(lowest - costs[indices[k]], FAINTEST), 0.0))
-        mass += values[k]
-    scale = gain / sf.total(mass)
-    for k in sf.lanes(first, last):
-        values[k] *= scale
+        values[k] = decay(lowest - costs[indices[k]])
+    normalise(values, first, last, 1.0)

@@ -35,7 +35,7 @@ class Scaler(sf.Component):
     batch = sf.Input("float32[batch_rows, n]", gaps=True)
     scaled_batch = sf.Output("float32[batch_rows, n]", learned=True, gaps=True)
 
-    trusted = sf.Table("float32[n, 2]")
+    trusted = sf.Table("float32[2, n]")
     one_hot = sf.Table("bool[n]")
     first_entry = sf.Table("int64[modalities + 1]")
     pooled = sf.Table("bool[modalities]")
@@ -61,7 +61,7 @@ class Scaler(sf.Component):
             ends = np.reshape(bounds(segment), (-1, 2))
             ends[np.isinf(ends).any(axis=1)] = (1, 0)  # An empty range: nothing is trusted.
             always = segment.kind == "choice" or is_image(segment)
-            self.trusted[span] = (-3e38, 3e38) if always else ends
+            self.trusted[:, span] = [[-np.inf], [np.inf]] if always else ends.T
 
     @sf.kernel
     def step(self) -> None:
@@ -69,7 +69,7 @@ class Scaler(sf.Component):
         for i in sf.lanes(len(self.reading)):
             reading = self.reading[i]
             if not math.isnan(reading):
-                self.streak[i] = self.streak[i] + 1 if self.is_spike(reading, i) else 0
+                self.streak[i] = self.streak[i] + 1 if math.isnan(self.scaled[i]) else 0
                 if self.count[i] < OPENING:
                     self.begin(reading, i)
                 elif self.streak[i] == 0 or self.streak[i] >= STREAK:
@@ -119,9 +119,9 @@ class Scaler(sf.Component):
         self.variance[i] = (1.0 - rate) * (self.variance[i] + rate * surprise * surprise)
 
     def is_spike(self, reading: float, i: int) -> bool:
-        surprise, variance = (reading - self.mean[i]) / self.limit, self.variance[i]
-        trusted = self.trusted[i, 0] <= reading <= self.trusted[i, 1]
-        return bool(not trusted and 0.0 < variance < surprise * surprise)
+        surprise, variance = reading - self.mean[i], self.limit * self.limit * self.variance[i]
+        outside = (reading < self.trusted[0, i]) | (reading > self.trusted[1, i])
+        return bool(outside & (variance > 0.0) & (variance < surprise * surprise))
 
     def preview(self, readings: sf.Array, scaled: sf.Array) -> None:
         for row in sf.lanes(len(readings)):
@@ -132,4 +132,4 @@ class Scaler(sf.Component):
     ) -> None:
         for i in sf.lanes(len(reading)):
             z = min(max((float(reading[i]) - offset[i]) * gain[i], -self.limit), self.limit)
-            scaled[i] = math.nan if math.isnan(reading[i]) or self.is_spike(reading[i], i) else z
+            scaled[i] = math.nan if math.isnan(reading[i]) | self.is_spike(reading[i], i) else z

@@ -10,6 +10,7 @@ from typing import Any, cast
 import gymnasium
 
 from ..errors import FlowError, blaming, suggest
+from ..graph.catalogue import register_bodies
 from ..scripts import import_file
 
 Body = gymnasium.Env[Any, Any]
@@ -21,6 +22,7 @@ def open_body(name: str, arguments: Mapping[str, Any] | None = None) -> Iterator
     file, _, attribute = name.rpartition(":")
     if name.endswith(".py"):
         raise FlowError(f"Name the body's class too, as in {name}:MyBody.")
+    register_bodies(name.partition("/")[0])
     make = _from_file(file, attribute) if file.endswith(".py") else partial(gymnasium.make, name)
     with blaming(f"The body {name} does not open"):
         body = make(**(arguments or {}))

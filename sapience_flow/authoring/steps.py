@@ -14,6 +14,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 MAIN = "step"
 ANYTHING = "*"
 _MARK = "_sapience_flow_compiled"
+_LEARNS = "_sapience_flow_learns"
 
 
 def step(method: Method) -> Method:
@@ -26,6 +27,16 @@ def kernel(method: Method) -> Method:
     """Make a method a step that is compiled, from this one source, for the CPU and the GPU."""
     setattr(method, _MARK, True)
     return method
+
+
+def learns(method: Method) -> Method:
+    """Mark a step that does nothing but learn, so that a frozen flow skips it."""
+    setattr(method, _LEARNS, True)
+    return method
+
+
+def only_learns(method: object) -> bool:
+    return getattr(method, _LEARNS, False)
 
 
 def is_kernel(method: object) -> bool:

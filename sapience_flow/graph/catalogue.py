@@ -28,6 +28,12 @@ def _load(group: str, name: str) -> object:
         return first.load()
 
 
+def register_bodies(namespace: str) -> None:
+    """Import the package, if one is installed, that registers a Gymnasium namespace's bodies."""
+    if namespace in _installed("bodies"):
+        _load("bodies", namespace)
+
+
 def graph_names() -> list[str]:
     return sorted(_installed("graphs"))
 

@@ -9,7 +9,7 @@ from ..authoring.component import Component
 from ..authoring.members import Input, Member, Output
 from ..authoring.ranges import UNLIMITED, Limits
 from ..authoring.sizes import Sizes
-from ..authoring.steps import ANYTHING, MAIN, is_kernel, mentions
+from ..authoring.steps import ANYTHING, MAIN, is_kernel, mentions, only_learns
 from ..authoring.types import PortType
 from ..memo import memoised
 
@@ -102,6 +102,10 @@ class Step(NamedTuple):
     @property
     def is_kernel(self) -> bool:
         return is_kernel(self.node.component._steps[self.method])
+
+    @property
+    def only_learns(self) -> bool:
+        return only_learns(self.node.component._steps[self.method])
 
     @property
     def members(self) -> tuple[str, ...]:

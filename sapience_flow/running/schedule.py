@@ -121,6 +121,8 @@ class Schedule:
 
     def step(self, step: Step) -> list[Operation]:
         """A step, after its joins, and with whatever it must not change put back afterwards."""
+        if self.frozen and step.only_learns:
+            return []
         node = step.node
         before = [op for port in self.plan.reads(step) for op in self.join(port)]
         after: list[Kernel] = []

@@ -1,0 +1,13 @@
+"""Bodies, as Gymnasium environments. Importing this package registers them as `sapience/...`."""
+
+import gymnasium
+
+_BODIES = {
+    "CuedResponse-v0": ("cued_response:CuedResponse", None),
+    "Signals-v0": ("signals:Signals", 100),
+    "Beacon-v0": ("beacon:Beacon", 100),
+    "TvRoom-v0": ("tv_room:TvRoom", 200),
+}
+
+for _name, (_place, _ticks) in _BODIES.items():
+    gymnasium.register(f"sapience/{_name}", f"{__name__}.{_place}", max_episode_steps=_ticks)

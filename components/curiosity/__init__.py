@@ -1,0 +1,1 @@
+"""Curiosity: an internal reward, from how the belief network is doing."""

@@ -1,0 +1,1 @@
+"""The Parallel Decision Memory: decisions that have become habits."""

@@ -1,0 +1,102 @@
+import sapience_flow as sf
+
+from ..linear import LinearLearner, nudge_columns, read_out
+from ..segments import NONE, announce, owners, starts
+from ..vectors import COUNT, copy, copy_sparse
+
+
+class Habits(LinearLearner):
+    """The Parallel Decision Memory: learns what the decider chooses, then takes it over (chapter 7).
+
+    Each option's output is linear in the context. Whenever the teacher chooses in a group, the
+    group's outputs move towards that choice by `rate`, so each tends to the chance of agreement.
+    Every `routine` group whose best output is above `mastery` is decided here, all at once. A dip in dopamine
+    weakens the habits that led to it, which gives those decisions back.
+    """
+
+    rate: sf.Fraction = 0.05
+    mastery: sf.Fraction = 0.9
+    alarm: sf.NonNegative = 3.0
+    """A dip is dopamine this many times its mean size below zero."""
+    relapse: sf.Fraction = 0.3
+    """The share of its strength that a habit loses at a dip."""
+    dopamine_memory: sf.Count = 1_000
+
+    belief = sf.Input("float32[kept of kernels]", join=True)
+    teacher = sf.Input("float32[groups of options]")
+    routine = sf.Input("bool[groups]", neutral=True)
+    dopamine = sf.Input("float32[]", neutral=0)
+    choice = sf.Output("float32[groups of options]")
+    share = sf.Output("float32[]", within=(0, 1))
+    """Its share of this tick's decisions."""
+
+    first_option = sf.Table("int64[groups + 1]")
+    group_of = sf.Table("int32[options]")
+    picked = sf.State("int32[groups]", initial=NONE, within=(NONE, "options - 1"))
+    last_picked = sf.State("int32[groups]", initial=NONE, within=(NONE, "options - 1"))
+    last_belief = sf.State("float32[kept of kernels]")
+    lessons = sf.State("int64[]", learned=True, within=COUNT)
+    mean_dopamine = sf.State("float32[]", learned=True)
+
+    @property
+    def units(self) -> int:
+        return self.sizes["options"]
+
+    def setup(self) -> None:
+        options = self.sizes["options"]
+        if len(options.segments) != self.sizes["groups"]:
+            raise sf.FlowError("The teacher's options must come in a named segment for each group.")
+        self.first_option, self.group_of = starts(options), owners(options)
+
+    @sf.kernel
+    def step(self) -> None:
+        """4a: decide in every group that it has mastered."""
+        read_out(self.belief.indices, self.belief.values, self.active, self.weights, self.outputs)
+        own, others = 0.0, 0.0
+        for group in sf.lanes(len(self.picked)):
+            best, most = NONE, self.mastery
+            for option in range(self.first_option[group], self.first_option[group + 1]):
+                if self.outputs[option] > most:
+                    best, most = option, self.outputs[option]
+            acts = best != NONE and self.routine[group]
+            self.picked[group] = best if acts else NONE
+            own += float(acts)
+        for k in sf.lanes(len(self.teacher.values)):
+            left = self.picked[self.group_of[self.teacher.indices[k]]] == NONE
+            others += float(left and self.teacher.values[k] != 0.0)
+        own, others = sf.total(own), sf.total(others)
+        self.share = own / max(own + others, 1.0)
+        announce(self.picked, self.choice.indices, self.choice.values)
+
+    @sf.learns
+    @sf.kernel
+    def learn(self) -> None:
+        """4b: move towards the teacher's choice, and away from a habit that has just failed."""
+        indices, values = self.belief.indices, self.belief.values
+        for k in range(len(self.teacher.values)):
+            if self.teacher.values[k] != 0.0:
+                chosen = self.teacher.indices[k]
+                group = self.group_of[chosen]
+                first, last = self.first_option[group], self.first_option[group + 1]
+                for option in sf.lanes(first, last):
+                    self.change[option] = self.rate * (
+                        float(option == chosen) - self.outputs[option]
+                    )
+                nudge_columns(indices, values, self.active, self.weights, self.change, first, last)
+        if self.dopamine < -self.alarm * self.mean_dopamine:
+            self.weaken()
+        self.lessons += 1
+        count = min(max(self.lessons, 1), self.dopamine_memory)
+        self.mean_dopamine += (abs(self.dopamine) - self.mean_dopamine) / float(count)
+        copy(self.picked, self.last_picked)
+        copy_sparse(indices, values, self.last_belief.indices, self.last_belief.values)
+
+    def weaken(self) -> None:
+        indices, values = self.last_belief.indices, self.last_belief.values
+        for group in range(len(self.last_picked)):
+            option = self.last_picked[group]
+            if option != NONE:
+                self.change[option] = -self.relapse
+                nudge_columns(
+                    indices, values, self.active, self.weights, self.change, option, option + 1
+                )

@@ -1,0 +1,1 @@
+"""Working Memory: gated cells that hold beliefs."""

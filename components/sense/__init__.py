@@ -1,0 +1,1 @@
+"""From raw sensors to readings that the belief network can learn."""

@@ -1,0 +1,1 @@
+"""Sequential Memory: what comes next."""
