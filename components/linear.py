@@ -1,5 +1,7 @@
 """A single layer over a sparse input. Weights are stored by input, so only active rows are read."""
 
+import math
+
 import sapience_flow as sf
 
 from .vectors import fill
@@ -18,6 +20,8 @@ class LinearLearner(sf.Component):
     freezes_itself = True
 
     last_refit_rate: sf.Fraction = 0.2
+    diligence: sf.Fraction = 0.25
+    """The share of a sleep's rehearsal that it learns from."""
 
     old_contexts = sf.Input("float32[batch_rows, room of archived]")
     new_contexts = sf.Input("float32[batch_rows, room of archived]")
@@ -61,7 +65,7 @@ class LinearLearner(sf.Component):
     def refit(self) -> None:
         old, rate = self.weights, 1.0 - (1.0 - self.last_refit_rate) * self.rehearsed
         count = self.active
-        for row in range(len(self.old_contexts.values)):
+        for row in range(math.ceil(self.diligence * float(len(self.old_contexts.values)))):
             indices, values = self.old_contexts.indices[row], self.old_contexts.values[row]
             read_out(indices, values, count, old, self.change)
             indices, values = self.new_contexts.indices[row], self.new_contexts.values[row]

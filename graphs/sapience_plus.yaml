@@ -13,11 +13,12 @@ nodes:
   curiosity: {gain: 0.001}
   sequence: {nodes: [root], taps: 1}
   decider: {type: ActorCritic}
-  archive: {order: uniform}
+  archive: {order: uniform, sample_count: 4096}
   motor: {type: MotorOutput, levels: $levels}
   reflex: {levels: $levels}
   handover: {type: Handover}
   memory: {nodes: [gist], gates: [keep, store]}
+  bridge: {type: Bridge}
   onset: {type: Onset}
   conjunction: {type: Conjunction, nodes: [gist]}
 
@@ -26,7 +27,6 @@ edges:
   - null -> beliefs.pose
   - null -> beliefs.choices
   - null -> beliefs.plastic
-  - null -> archive.pose
   - null -> beliefs.sample_poses
   - null -> beliefs.batch_poses
   - motor.offered -> decider.offered
@@ -45,6 +45,14 @@ edges:
   - terminated -> handover.terminated
   - beliefs.rarity -> archive.rarity
   - beliefs.batch_rarities -> archive.batch_rarities
+
+  # A short gap in a predictable reading is bridged. The belief network infers the rest.
+  - scaler.scaled -> bridge.reading
+  - executed -> bridge.executed
+  - bridge.bridged -> beliefs.reading
+  - archive.* -> bridge.*
+  - scaler.scaled_batch -> bridge.batch
+  - bridge.bridged_batch -> beliefs.batch
 
   # Memory is offered what has just appeared, and counts once something has gone out of sight.
   - scaler.scaled -> onset.reading
@@ -68,7 +76,7 @@ edges:
   - beliefs.batch_beliefs -> archive.batch_contexts
   - conjunction.batch_products -> archive.batch_contexts
 
-order: [retina, scaler, onset, beliefs.sense, beliefs.weigh, beliefs.expect, beliefs.believe, curiosity,
+order: [retina, scaler, bridge, onset, beliefs.sense, beliefs.weigh, beliefs.expect, beliefs.believe, curiosity,
         sequence.read, sequence.learn, sequence.shift, sequence.predict,
         memory.offer, conjunction, motor.recognise, decider, decider.criticise, habits, habits.learn,
         memory.gate, memory.store, memory.recall, motor, reflex, handover,
@@ -76,5 +84,5 @@ order: [retina, scaler, onset, beliefs.sense, beliefs.weigh, beliefs.expect, bel
 
 phases:
   recode:
-    order: [archive.recall, scaler.recode, onset.recode, beliefs.recode, sequence.recode, memory.recode,
+    order: [archive.recall, scaler.recode, bridge.recode, onset.recode, beliefs.recode, sequence.recode, memory.recode,
             conjunction.recode, archive.restore]

@@ -1,3 +1,4 @@
+import math
 from typing import Annotated
 
 from annotated_types import Ge
@@ -6,6 +7,9 @@ import sapience_flow as sf
 
 from ..vectors import COUNT, copy
 from .replay import Replay
+
+GAPPY = 0.01
+"""A row with a gap is this much less likely to be sampled, so that kernels learn from whole ones."""
 
 
 class DataArchive(Replay):
@@ -18,6 +22,7 @@ class DataArchive(Replay):
     first_sleep: sf.Count = 250
     sleep_growth: Annotated[float, Ge(1)] = 1.5
     """The next sleep comes when the count of rows has grown by this factor."""
+    sample_count: sf.Count = 1_024
     batch_rows: sf.Count = 64
     rehearsals: sf.NonNegative = 2.0
     """A sleep rehearses this many times the rows, or `rows_per_feature` for each feature if more."""
@@ -65,7 +70,10 @@ class DataArchive(Replay):
         mass, held = 0.0, max(self.held(), 1)
         for row in range(held):
             priority = self.priorities[self.capacity + row] if self.weighted else 1.0
-            mass += self.rarities[row] * priority
+            gaps = 0
+            for i in sf.lanes(self.observations.shape[1]):
+                gaps += math.isnan(self.observations[row, i])
+            mass += self.rarities[row] * priority * (GAPPY if sf.total(gaps) > 0 else 1.0)
             self.cumulative[row] = mass
         for out in sf.lanes(len(self.samples)):
             row = _first_above(self.cumulative, held, mass * sf.random())

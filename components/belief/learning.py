@@ -25,6 +25,7 @@ class Learning(Inference):
     """The ticks over which the neighbourhood shrinks to nothing."""
     mean_rate: sf.Fraction = 0.05
     samples_per_kernel: sf.Count = 8
+    """A sleep seeds a node from this many, as far as its samples go."""
     activations: sf.NonNegative = 20.0
     """A sleep takes kMER steps until each kernel has been active about this often."""
 
@@ -45,10 +46,6 @@ class Learning(Inference):
     pool = sf.State("float32[links * sample_count]", learned=True, gaps=True)
     tiled = sf.State("int64[]", learned=True, within=(0, "nodes - 1"))
     distances = sf.State("float32[2, sample_count]", learned=True)
-
-    @property
-    def sample_count(self) -> int:
-        return self.samples_per_kernel * self.widest
 
     @property
     def fuzzy(self) -> bool:
@@ -79,7 +76,7 @@ class Learning(Inference):
     @sf.kernel
     def gather(self) -> None:
         """Take in a sleep's samples."""
-        count, readings = self.sample_count, self.samples.shape[1]
+        count, readings = self.sizes["sample_count"], self.samples.shape[1]
         for link in range(len(self.link_input)):
             source = self.link_input[link]
             for sample in sf.lanes(0 if source == NONE else count):
@@ -98,13 +95,16 @@ class Learning(Inference):
 
         A motor leaf starts from the kernels that it has, so that its options keep their meaning.
         """
+        if self.sizes["sample_count"] == 0:
+            return
         node = self.tiled
         place, overlap = self.place(node), self.overlaps[node]
         _, kernels, first, last = place
         centres, radii = self.centres[SHADOW], self.radii[SHADOW, node]
         if node >= self.groups:
             count = min(
-                int(float(self.samples_per_kernel * kernels) / min(overlap, 1.0)), self.sample_count
+                int(float(self.samples_per_kernel * kernels) / min(overlap, 1.0)),
+                self.sizes["sample_count"],
             )
             seeding.seed(
                 centres, place, radii, overlap, self.pool, count, self.point, self.distances
@@ -112,7 +112,7 @@ class Learning(Inference):
         for _ in range(
             int(self.activations * float(kernels) / overlap) if self.movable(node) else 0
         ):
-            self.load(node, sf.random_below(self.sample_count))
+            self.load(node, sf.random_below(self.sizes["sample_count"]))
             kmer.measure(centres, place, self.point, self.squares[node])
             self.adapt(SHADOW, node, kernels, 0.0, self.rate)
         self.describe_samples(node)
@@ -160,7 +160,7 @@ class Learning(Inference):
 
     def load(self, node: int, sample: int) -> None:
         for link in sf.lanes(self.first_link[node], self.first_link[node + 1]):
-            self.point[link] = self.pool[link * self.sample_count + sample]
+            self.point[link] = self.pool[link * self.sizes["sample_count"] + sample]
 
     def describe_samples(self, node: int) -> None:
         """Find a newly tiled node's means, and what it would tell its parent of each sample."""
@@ -170,7 +170,7 @@ class Learning(Inference):
                 centre = self.centres[SHADOW, at + (link - first) * kernels + kernel]
                 self.means[SHADOW, self.row(node, kernel) + link] = centre
         uplink, alone = self.uplink[node], self.first_message[node] == last
-        for sample in range(0 if alone and uplink == NONE else self.sample_count):
+        for sample in range(0 if alone and uplink == NONE else self.sizes["sample_count"]):
             self.load(node, sample)
             self.appraise(SHADOW, node, self.squares[node])
             self.decide(node, self.costs[node])
@@ -180,4 +180,4 @@ class Learning(Inference):
             ):
                 self.average(SHADOW, node, self.best[k], self.chances[k])
             for link in sf.lanes(uplink, uplink if uplink == NONE else uplink + kernels):
-                self.pool[link * self.sample_count + sample] = self.point[link]
+                self.pool[link * self.sizes["sample_count"] + sample] = self.point[link]

@@ -19,12 +19,12 @@ def keep_cheapest(
     for i in sf.lanes(count):
         # A position takes the place of its cost's last bits, so no two ranks are equal.
         ranks[i] = (sf.float_bits(costs[i]) & (NO_RANK - room + 1)) | i
-    rank = np.int32(-1)
+    rank = -1
     for k in range(first, last):
-        lowest = np.int32(NO_RANK)
-        for i in sf.lanes(count):
-            lowest = min(lowest, ranks[i] if ranks[i] > rank else np.int32(NO_RANK))
-        rank = sf.smallest(lowest)
+        gap = np.int32(NO_RANK)
+        for i in sf.lanes(count):  # Ranks already taken wrap round to gaps above all the others.
+            gap = min(gap, np.int32((ranks[i] - rank - 1) & NO_RANK))
+        rank += sf.smallest(gap) + 1
         indices[k] = rank & (room - 1)
 
 

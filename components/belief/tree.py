@@ -19,8 +19,6 @@ AWAKE, SHADOW = 0, 1
 """The two banks of all that is learned: the one in use, and the one that a sleep fills."""
 
 LEAST_CHANCE = 1e-30
-GAPPY = 0.02
-"""A reading with gaps counts as this much less rare, so that sleep prefers whole ones."""
 
 
 class Tree(sf.Component):
@@ -219,8 +217,7 @@ class Tree(sf.Component):
             self.decide(node, self.costs[node])
             self.tell_parent(node)
         radius = self.radii[bank, self.root, self.best[self.first_kept[self.root]]]
-        rarity = math.exp(self.rarity_power * math.log(max(radius, kmer.SMALLEST_RADIUS)))
-        return rarity * (GAPPY if self.gappy else 1.0)
+        return math.exp(self.rarity_power * math.log(max(radius, kmer.SMALLEST_RADIUS)))
 
     def appraise(self, bank: int, node: int, squares: sf.Array) -> None:
         """Each kernel's cost: minus the log likelihood of what the node's links hold."""
@@ -228,13 +225,14 @@ class Tree(sf.Component):
         costs, radii = self.costs[node], self.radii[bank, node]
         kmer.measure(self.centres[bank], (at, kernels, first, last), self.point, squares)
         self.blank[node] = (self.gappy or bank == SHADOW) and self.present(first, last) == 0.0
-        copy_first(squares, costs, kernels)
         if self.exact:
             last = self.first_message[node]
             kmer.measure(self.centres[bank], (at, kernels, first, last), self.point, costs)
-        inputs = self.present(first, last) if self.normalised else 0.0
         for i in sf.lanes(kernels):
-            costs[i] = self.gaussian(costs[i], radii[i], inputs)
+            costs[i] = self.gaussian(costs[i] if self.exact else squares[i], radii[i])
+        inputs = self.present(first, last) if self.normalised else 0.0
+        for i in sf.lanes(kernels if self.normalised else 0):
+            costs[i] += inputs * _log_size(radii[i])
         for k in range(self.first_child[node], self.first_child[node + 1] if self.exact else 0):
             for i in sf.lanes(kernels):
                 costs[i] += self.child_cost(bank, node, i, self.children[k])
@@ -245,10 +243,9 @@ class Tree(sf.Component):
             count += 0.0 if math.isnan(self.point[link]) else 1.0
         return sf.total(count)
 
-    def gaussian(self, square: float, radius: float, inputs: float) -> float:
-        radius = max(radius, kmer.SMALLEST_RADIUS)
-        cost = square / (2.0 * self.width * self.width * radius * radius)
-        return cost + inputs * math.log(radius / kmer.SMALLEST_RADIUS) if inputs > 0.0 else cost
+    def gaussian(self, square: float, radius: float) -> float:
+        deviation = self.width * max(radius, kmer.SMALLEST_RADIUS)
+        return square / (2.0 * deviation * deviation)
 
     def child_cost(self, bank: int, node: int, kernel: int, child: int) -> float:
         """The part of a kernel's cost that one child's message accounts for."""
@@ -264,8 +261,10 @@ class Tree(sf.Component):
         for link in range(first, first + count):
             gap = self.centres[bank, at + (link - first_link) * kernels + kernel] - self.point[link]
             total += gap * gap
-        inputs = float(count) if self.normalised else 0.0
-        return self.gaussian(total, self.radii[bank, node, kernel], inputs)
+        radius = self.radii[bank, node, kernel]
+        return self.gaussian(total, radius) + (
+            float(count) * _log_size(radius) if self.normalised else 0.0
+        )
 
     def decide(self, node: int, costs: sf.Array) -> None:
         """Put the node's cheapest kernels in `best`, with their `chances`."""
@@ -308,6 +307,6 @@ class Tree(sf.Component):
                 values[k] = gain * self.chances[k] if heard else 0.0
 
 
-def copy_first(source: sf.Array, target: sf.Array, count: int) -> None:
-    for i in sf.lanes(count):
-        target[i] = source[i]
+def _log_size(radius: float) -> float:
+    """Equation 3's normaliser for one input, less a constant that keeps costs from being negative."""
+    return math.log(max(radius / kmer.SMALLEST_RADIUS, 1.0))

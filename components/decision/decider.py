@@ -31,6 +31,7 @@ class Decider(LinearLearner):
     exploration: sf.Fraction = 0.08
     """The first chance of a uniform choice. It falls as 1 / (1 + ticks / exploration_halflife)."""
     exploration_halflife: sf.Positive = 3_000.0
+    diligence: sf.Fraction = 1.0
 
     belief = sf.Input("float32[kept of kernels]", join=True)
     history = sf.Input("float32[taps of timed]", neutral=0)

@@ -1,3 +1,5 @@
+import math
+
 import sapience_flow as sf
 
 from ..linear import LinearLearner, nudge_columns, read_out
@@ -17,7 +19,7 @@ class Habits(LinearLearner):
     rate: sf.Fraction = 0.05
     mastery: sf.Fraction = 0.9
     alarm: sf.NonNegative = 3.0
-    """A dip is dopamine this many times its mean size below zero."""
+    """A dip is dopamine this many times its root mean square below zero."""
     relapse: sf.Fraction = 0.3
     """The share of its strength that a habit loses at a dip."""
     dopamine_memory: sf.Count = 1_000
@@ -36,7 +38,7 @@ class Habits(LinearLearner):
     last_picked = sf.State("int32[groups]", initial=NONE, within=(NONE, "options - 1"))
     last_belief = sf.State("float32[kept of kernels]")
     lessons = sf.State("int64[]", learned=True, within=COUNT)
-    mean_dopamine = sf.State("float32[]", learned=True)
+    mean_square = sf.State("float32[]", learned=True, within=(0, None))
 
     @property
     def units(self) -> int:
@@ -83,11 +85,11 @@ class Habits(LinearLearner):
                         float(option == chosen) - self.outputs[option]
                     )
                 nudge_columns(indices, values, self.active, self.weights, self.change, first, last)
-        if self.dopamine < -self.alarm * self.mean_dopamine:
+        if self.dopamine < -self.alarm * math.sqrt(self.mean_square):
             self.weaken()
         self.lessons += 1
         count = min(max(self.lessons, 1), self.dopamine_memory)
-        self.mean_dopamine += (abs(self.dopamine) - self.mean_dopamine) / float(count)
+        self.mean_square += (self.dopamine * self.dopamine - self.mean_square) / float(count)
         copy(self.picked, self.last_picked)
         copy_sparse(indices, values, self.last_belief.indices, self.last_belief.values)
 

@@ -3,6 +3,7 @@
 import dis
 import inspect
 from collections.abc import Callable
+from functools import cache
 from itertools import pairwise
 from types import CodeType
 from typing import Any, TypeVar
@@ -83,7 +84,8 @@ def mentions(component: type, method: str) -> set[str]:
     return found
 
 
-def _uses_of_self(code: CodeType) -> set[str]:
+@cache
+def _uses_of_self(code: CodeType) -> frozenset[str]:
     skipped = ("EXTENDED_ARG", "COPY")
     instructions = (op for op in dis.get_instructions(code) if op.opname not in skipped)
     # Where `self` is a cell, only LOAD_DEREF reads it. The rest build closures, which come below.
@@ -98,4 +100,4 @@ def _uses_of_self(code: CodeType) -> set[str]:
             named = not first.count("self") and use.opname.endswith(("_ATTR", "_METHOD"))
             names.add(use.argval if named else ANYTHING)
     nested = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return names.union(*map(_uses_of_self, nested))
+    return frozenset(names.union(*map(_uses_of_self, nested)))

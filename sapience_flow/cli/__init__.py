@@ -32,6 +32,7 @@ def main() -> None:
     sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
     os.dup2(2, 1)
     atexit.register(gc.freeze)  # Collecting numba's objects would delay every exit by 0.3 s.
+    gc.set_threshold(100_000)  # And starting up makes far more objects than garbage.
     execute(sys.argv[1:])
 
 

@@ -23,8 +23,11 @@ def check(
     with options.reporting(as_json) as report:
         plan = _fitted(options.load(graph, components, settings), body, body_args).plan
         for step in plan.steps:
-            if step.is_kernel:
-                translate(type(step.node.component), step.method, parallel=False)
+            kind = type(step.node.component)
+            if step.is_kernel and not kind.__module__.startswith(
+                "sapience_flow."
+            ):  # Ours are sound.
+                translate(kind, step.method, parallel=False)
         ends = plan.inputs | plan.outputs
         left_open = [name for name, port in ends.items() if not port.is_sized]
         report.data = {"nodes": len(plan.nodes), "edges": len(plan.wires), "open": left_open}

@@ -1,7 +1,10 @@
 """Infer every size along the wires, in both directions, and check that the two ends agree."""
 
 from collections import defaultdict, deque
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+
+import networkx as nx
 
 from ..authoring.members import Input
 from ..authoring.sizes import Sizes, UnknownSizeError
@@ -26,8 +29,9 @@ def infer_sizes(plan: Plan, shapes: list[tuple[Port, tuple[int, ...]]], problems
     solver = _Solver(problems)
     for port, shape in shapes:
         solver.pin(port, shape)
-    _empty_unused_sizes(plan)
-    solver.solve([link for port in plan.ports.values() for link in _links(port, problems)])
+    links = [link for port in plan.ports.values() for link in _links(port, problems)]
+    _empty_unused_sizes(plan, links)
+    solver.solve(links)
     for port in plan.ports.values():
         port.type = solver.best_type(port)
         if port.is_sized and any(int(axis) < 0 for axis in port.type.axes):
@@ -56,19 +60,48 @@ def check_sized(plan: Plan, problems: Problems) -> None:
                 problems.add(port.written, port.path, message)
 
 
-def _empty_unused_sizes(plan: Plan) -> None:
-    """A size that only unwired inputs could have given is zero."""
-    wired = {*plan.outputs.values(), *(end for w in plan.wires for end in (w.source, w.target))}
+def _empty_unused_sizes(plan: Plan, links: list[_Link]) -> None:
+    """A size that only unwired inputs could have given is zero, as are those tied to it alone."""
 
-    def names(port: Port) -> list[str]:
-        return [name for axis in port.type.axes for name in symbols(axis)]
+    def names(port: Port, axes: Iterable[Axis]) -> list[tuple[int, str]]:
+        return [(id(port.sizes), name) for axis in axes for name in symbols(axis)]
 
-    in_use = {(id(port.sizes), name) for port in wired for name in names(port)}
-    for port in plan.ports.values():
-        if isinstance(port.member, Input) and port.node:
-            for name in filter(port.sizes.is_free, names(port)):
-                if (id(port.sizes), name) not in in_use:
-                    port.sizes.known[name] = Size.of([])
+    ties = nx.utils.UnionFind()
+    given = [
+        n for p in (*plan.inputs.values(), *plan.outputs.values()) for n in names(p, p.type.axes)
+    ]
+    for link in links:
+        target = link.wires[0].target
+        ends = [
+            (
+                port,
+                port.type.axes[link.axis :][:1]
+                if port.type.rank == target.type.rank
+                else port.type.axes,
+            )
+            for port in (target, *(wire.source for wire in link.wires))
+        ]
+        named = [name for end in ends for name in names(*end)]
+        if len(ends) == len(named) == 2 and all(
+            _is_unknown(p, a) for p, axes in ends for a in axes
+        ):
+            ties.union(*named)
+        else:
+            given += named
+    ports = plan.ports.values()
+    unwired = (p for p in ports if isinstance(p.member, Input) and p.node and not p.wires)
+    empty = {ties[name] for port in unwired for name in names(port, port.type.axes)}
+    empty -= {ties[name] for name in given}
+    for port in ports if empty else ():
+        for owner, name in names(port, port.type.axes):
+            if ties[owner, name] in empty and _is_unknown(port, name):
+                port.sizes.known[name] = Size.of([])
+
+
+def _is_unknown(port: Port, axis: Axis) -> bool:
+    """Whether an axis is a bare name that an edge may still give a value."""
+    bare = isinstance(axis, str) and axis in port.sizes and axis not in port.sizes.known
+    return bare and port.sizes.is_free(str(axis))
 
 
 def _links(target: Port, problems: Problems) -> list[_Link]:
@@ -129,7 +162,7 @@ class _Solver:
         declared = port.type
         if len(shape) == declared.rank:
             for axis, size in zip(declared.axes, shape, strict=False):
-                if self.is_unknown(port, axis):
+                if _is_unknown(port, axis):
                     self.bind(port.sizes, str(axis), size)
             port.type = declared.with_axes([*shape, *declared.axes[declared.rank :]])
         self.pinned.append((port, declared, shape))
@@ -160,11 +193,11 @@ class _Solver:
             if wanted is not None:
                 link.settled = True
                 self.conflicts += [link] if wanted != given else []
-            elif self.is_unknown(target, axis):
+            elif _is_unknown(target, axis):
                 self.bind(target.sizes, str(axis), given)
         elif wanted is not None and len(parts) == 1 and sources[0].type.rank == target.type.rank:
             source_axis = sources[0].type.axes[link.axis]
-            if not self.is_unknown(sources[0], source_axis):
+            if not _is_unknown(sources[0], source_axis):
                 return
             if backward:
                 self.bind(sources[0].sizes, str(source_axis), wanted)
@@ -194,11 +227,6 @@ class _Solver:
                 port.written, port.node.path if port.node else port.path, describe(error)
             )
         return None
-
-    def is_unknown(self, port: Port, axis: Axis) -> bool:
-        """Whether an axis is a bare name that an edge may still give a value."""
-        bare = isinstance(axis, str) and axis in port.sizes and axis not in port.sizes.known
-        return bare and port.sizes.is_free(str(axis))
 
     def bind(self, sizes: Sizes, name: str, size: int) -> None:
         sizes.known[name] = Size.wrap(size)

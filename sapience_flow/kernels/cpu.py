@@ -4,7 +4,6 @@ import ast
 import builtins
 import copy
 import ctypes
-import hashlib
 import re
 from collections.abc import Callable
 from functools import cache, partial
@@ -44,7 +43,7 @@ _CAUSES = {
 
 _compiled: dict[str, int] = {}
 _functions: dict[str, Any] = {}
-"""Each function that has been linked, by a hash of all that shapes it, for kernels to share."""
+"""Each function that has been linked, by all that shapes it, for kernels to share."""
 _alive: list[Any] = []
 
 
@@ -116,19 +115,18 @@ def _link(kernel: Translation, scope: dict[str, Any]) -> None:
         dtype = numba.from_dtype(np.dtype(slot.dtype))
         scope[f"type_of_{slot.name}"] = numba.types.Array(dtype, slot.ndim, "C", not slot.writable)
     has_bytes = any(slot.dtype == "uint8" for slot in kernel.entry.slots)
-    keys: dict[str, str] = {}
     for function in kernel.functions.values():
-        tree = ast.fix_missing_locations(_ForNumba(has_bytes).visit(copy.deepcopy(function.tree)))
-        keys[tree.name] = ""
-        text = re.sub(r"\w+", lambda word: keys.get(word[0], word[0]), ast.unparse(tree))
-        whole = f"{_fingerprint()} {function.file}:{tree.lineno} {kernel.real} {text}"
-        key = keys[tree.name] = hashlib.sha256(whole.encode()).hexdigest()[:24]
+        name, place = function.tree.name, f"{function.file}:{function.tree.lineno}"
+        key = f"{_fingerprint()} {place} {name} {kernel.real} {has_bytes}"
         if key not in _functions:
+            tree = ast.fix_missing_locations(
+                _ForNumba(has_bytes).visit(copy.deepcopy(function.tree))
+            )
             exec(compile(ast.Module([tree], []), function.file, "exec"), scope)
             # Linker symbols come from this name, and must differ between functions cached apart.
-            scope[tree.name].__qualname__ = f"{tree.name}_{key}"
-            _functions[key] = inlined(scope[tree.name], _OPTIONS)
-        scope[tree.name] = _functions[key]
+            scope[name].__qualname__ = f"{name}_{path_for(key).stem}"
+            _functions[key] = inlined(scope[name], _OPTIONS)
+        scope[name] = _functions[key]
 
 
 class _ForNumba(ast.NodeTransformer):

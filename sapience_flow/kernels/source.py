@@ -18,7 +18,7 @@ def parse(function: FunctionType) -> ast.FunctionDef:
     text, line = _read(code)
     indented = text[0].isspace()
     try:
-        tree = ast.parse(f"if True:\n{text}" if indented else text)
+        tree = ast.parse("\n" * (line - 1 - indented) + ("if True:\n" if indented else "") + text)
     except SyntaxError:
         tree = ast.Module([], [])
     found = next((node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)), None)
@@ -27,7 +27,7 @@ def parse(function: FunctionType) -> ast.FunctionDef:
             f"{code.co_filename}:{line}: there is no `def {code.co_name}` here to compile. "
             "Write it with def, or reload the file if it has changed since it was imported."
         )
-    return ast.increment_lineno(found, line - 1 - indented)
+    return found
 
 
 def look_up(scope: object, dotted: tuple[str, ...]) -> object:

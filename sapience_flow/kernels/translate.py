@@ -1,6 +1,7 @@
 """Translate a kernel and its helpers, refusing what would not mean the same on both devices."""
 
 import ast
+import hashlib
 import inspect
 import math
 from collections.abc import Callable, Iterable
@@ -26,6 +27,7 @@ _UNSUPPORTED = (
 
 
 _translations: dict[tuple[type[Component], str, bool], Translation] = {}
+_helpers: dict[tuple[type[Component] | None, FunctionType, bool], Translation] = {}
 
 
 def translate(component: type[Component], step: str, *, parallel: bool) -> Translation:
@@ -75,12 +77,12 @@ class _Translator(References):
             body = self.open_stream() + body
         slots = sorted(self.slots)
         names = [*own, *(slot.name for slot in slots)]
-        tree.name = f"sf_{tree.name}_{len(self.result.functions)}"
         tree.args = ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
         tree.body = share_among_lanes(body) if self.shared else body
         tree.decorator_list, tree.returns = [], None
-        file = self.source.__code__.co_filename
-        function = Function(ast.fix_missing_locations(tree), file, slots, self.draws > 0)
+        text, file = ast.unparse(ast.fix_missing_locations(tree)), self.source.__code__.co_filename
+        tree.name = f"sf_{tree.name}_{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+        function = Function(tree, text, file, slots, self.draws > 0)
         self.result.functions[self.source, self.shared] = function
         return function
 
@@ -214,9 +216,14 @@ class _Translator(References):
 
     def helper(self, source: Callable[..., object], *, shared: bool) -> Function:
         assert isinstance(source, FunctionType)
-        known = self.result.functions.get((source, shared))
-        callers = (*self.callers, self.source)
-        return known or _Translator(self.result, source, shared, callers).run()
+        is_method = source.__code__.co_varnames[:1] == ("self",)
+        key = (self.result.component if is_method else None, source, shared)
+        known = _helpers.get(key)
+        if known is None or not known.is_current():
+            known = Translation(self.result.component, self.result.step)
+            _Translator(known, source, shared, (*self.callers, self.source)).run()
+            _helpers[key] = known
+        return self.result.include(known)
 
     def stream_at(self, node: ast.AST) -> ast.expr:
         """A stream for this place alone, below that of the present turn of the loop around it."""

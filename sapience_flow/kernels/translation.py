@@ -17,9 +17,13 @@ from .source import look_up
 
 @dataclass
 class Function:
-    """A translated function. Its own arguments are followed by its stream, then its slots."""
+    """A translated function. Its own arguments are followed by its stream, then its slots.
+
+    Its name ends in a hash of its text, and so stands for all that it computes.
+    """
 
     tree: ast.FunctionDef
+    text: str
     file: str
     slots: list[Slot]
     draws: bool
@@ -58,11 +62,17 @@ class Translation:
 
     @cached_property
     def text(self) -> str:
-        trees = (ast.unparse(function.tree) for function in self.functions.values())
-        return "\n\n".join([*trees, f"# {self.entry.slots}\n"])
+        texts = (function.text for function in self.functions.values())
+        return "\n\n".join([*texts, f"# {self.entry.slots}\n"])
 
     def look_up(self, scope: object, dotted: tuple[str, ...]) -> object:
         return self.lookups.setdefault((scope, dotted), look_up(scope, dotted))
+
+    def include(self, helper: "Translation") -> Function:
+        self.functions |= helper.functions
+        self.lookups |= helper.lookups
+        self.debugging = self.debugging or helper.debugging
+        return helper.entry
 
     def is_current(self) -> bool:
         """Whether every helper and constant is still the one that was translated."""

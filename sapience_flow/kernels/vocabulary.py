@@ -38,6 +38,9 @@ def builtin(word: str, arguments: list[ast.expr], shared: bool) -> ast.expr:
         return arguments[0]
     if not shared and word == "sync":
         return ast.Constant(None)
+    if word == "isfinite":  # numba's own test is x - x, which reordered sums may cancel.
+        infinity = call("sf_real", ast.Constant(math.inf))
+        return ast.Compare(call("sf_abs", *arguments), [ast.Lt()], [infinity])
     if word in ("range", "lanes"):
         bounds = (call("sf_whole", argument) for argument in arguments)
         return call("sf_lanes" if shared and word == "lanes" else "range", *bounds)

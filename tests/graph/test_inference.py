@@ -111,3 +111,17 @@ def test_an_unwired_optional_input_is_neutral_and_empty_if_nothing_sizes_it():
 def test_arrays_that_cannot_fit_name_the_largest():
     with pytest.raises(sf.FlowError, match=r"no room .* huge\.y"):
         sf.Flow(sf.Graph(nodes={"small": Constant(), "huge": Constant(n=10**9)}), agents=1000)
+
+
+def test_a_size_is_empty_along_every_edge_that_only_an_unwired_input_could_size():
+    class Optional(sf.Component):
+        x = sf.Input("float32[n]", neutral=0)
+        y = sf.Output("float32[n]")
+
+        def step(self):
+            self.y = self.x
+
+    nodes, edges = {"a": Optional(), "b": Optional()}, ["a.y -> b.x"]
+    assert sf.Flow(sf.Graph(nodes=nodes, edges=edges))["b.y"].shape == (0,)
+    shown = sf.Graph(nodes=nodes, edges=edges, outputs={"y": "b.y"}).sized(outputs={"y": (3,)})
+    assert sf.Flow(shown)["a.x"].shape == (3,)

@@ -280,3 +280,16 @@ def test_a_mistake_gets_a_short_message_at_its_line(step, message):
         alone(faulty(), x="float32[2]")
     assert str(caught.value).startswith(f"{__file__}:{first + marked}: ")
     assert len(str(caught.value)) < len(__file__) + 250
+
+
+def test_a_sum_with_a_gap_in_it_is_not_finite(device):
+    class Tests(sf.Component):
+        x = sf.Input("float32[3]", gaps=True)
+        y = sf.Output("bool[]")
+
+        @sf.kernel
+        def step(self):
+            self.y = math.isfinite(self.x[0] - self.x[1] - 2.0 * self.x[2])
+
+    flow = alone(Tests(), device, x="float32[3]")
+    assert flow.run(x=[[1, 2, 3], [None, 2, 3], [1, 2, 3e38]])["y"].tolist() == [True, False, False]
