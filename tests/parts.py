@@ -164,17 +164,50 @@ def at(data, path):
     return at(data[path[0]], path[1:]) if path else data
 
 
-TINY_AGENT = {
-    "passes": 1,
-    **{f"beliefs.{level}_kernels": 7 for level in ("leaf", "pair", "root")},
-    "beliefs.root_kept": 4,
+TINY_BELIEFS = {
+    **{f"beliefs.{level}_kernels": 5 for level in ("leaf", "patch", "pair", "root", "gist")},
+    **{f"beliefs.{level}_kept": 2 for level in ("leaf", "pair", "root")},
     "beliefs.root_overlap": 2,
     "beliefs.activations": 2,
-    "archive.first_sleep": 8,
-    "archive.batch_rows": 8,
-    "archive.replay_steps": 3,
-    "archive.rows_per_kernel": 0,
-    "archive.megabytes": 0.006,
     "handover.fade": 20,
 }
+TINY_ARCHIVE = {
+    "passes": 1,
+    "archive.first_sleep": 8,
+    "archive.sample_count": 20,
+    "archive.batch_rows": 8,
+    "archive.replay_steps": 3,
+    "archive.rows_per_feature": 0,
+    "archive.megabytes": 0.008,
+}
+TINY_AGENT = TINY_BELIEFS | TINY_ARCHIVE
 """Overrides that make `sapience_plus` small enough to sleep in plain Python."""
+
+
+def groups(*sizes, names="abcdefg"):
+    """An axis of named segments: groups of options, or belief nodes."""
+    return sf.Size.of(
+        sf.Segment(name, (n,), "choice") for name, n in zip(names, sizes, strict=False)
+    )
+
+
+def one_node(kind, order, inputs, parameters=None, *, sizes=None, device="cpu", phases=None):
+    """A flow that runs some steps of one node, `it`.
+
+    Each input is a type, or a type with a shape that has segments.
+    """
+    shapes = {name: given[1] for name, given in inputs.items() if isinstance(given, tuple)}
+    sections = {
+        "inputs": {name: given[0] if name in shapes else given for name, given in inputs.items()},
+        "nodes": {"it": {"type": kind, **(parameters or {})}},
+        "edges": [f"{name} -> it.{name}" for name in inputs if name != "go"],
+        "order": [f"it.{step}" for step in order.split()],
+        "phases": phases or {},
+    }
+    sizes = {f"it.{name}": size for name, size in (sizes or {}).items()}
+    return sf.Flow(sf.Graph(**sections, sizes=sizes).sized(shapes), device=device)
+
+
+def softmax(logits):
+    weights = np.exp(logits - np.max(logits))
+    return weights / weights.sum()

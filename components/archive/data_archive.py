@@ -9,7 +9,7 @@ from ..vectors import COUNT, copy
 from .replay import Replay
 
 GAPPY = 0.01
-"""A row with a gap is this much less likely to be sampled, so that kernels learn from whole ones."""
+"""A row with a gap is sampled this much less often, so that kernels learn from whole ones."""
 
 
 class DataArchive(Replay):
@@ -25,7 +25,7 @@ class DataArchive(Replay):
     sample_count: sf.Count = 1_024
     batch_rows: sf.Count = 64
     rehearsals: sf.NonNegative = 2.0
-    """A sleep rehearses this many times the rows, or `rows_per_feature` for each feature if more."""
+    """A sleep rehearses this many times the rows, or `rows_per_feature` a feature if more."""
     rows_per_feature: sf.NonNegative = 15.0
 
     tired = sf.Output("bool[]", learned=True)
@@ -115,7 +115,7 @@ class DataArchive(Replay):
     @sf.learns
     @sf.kernel
     def rehearse(self) -> None:
-        """Send random rows' old and new contexts, so that learners can carry over what they know."""
+        """Send random rows' old and new contexts, for learners to carry over what they know."""
         for out in sf.lanes(self.batch_rows):
             row = sf.random_below(max(self.held(), 1))
             self.context_of(

@@ -11,8 +11,8 @@ from .rows import Rows
 
 class Replay(Rows):
     order: Literal["uniform", "backward", "weighted"] = "uniform"
-    """Stretches end at random rows; or sweep from the newest row to the oldest; or end at rows drawn
-    in proportion to priority = |error|^priority_power, which then weighs a sleep's samples too."""
+    """Stretches end at random rows; or sweep from the newest row to the oldest; or end at rows
+    drawn in proportion to priority = |error|^priority_power, which weighs a sleep's samples too."""
     replays: sf.Count = 2
     """Stretches on each tick. The newest stretch is replayed too, whenever it is all new."""
     replay_steps: sf.Count = 16

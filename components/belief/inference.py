@@ -19,7 +19,7 @@ class Inference(Tree):
 
     reading = sf.Input("float32[n]", gaps=True)
     likelihood = sf.Output("float32[kept of kernels]")
-    """Each node's posterior from the readings alone. It is zero for a node that has seen nothing."""
+    """Each node's posterior from the readings alone, or zeros if it has seen none."""
     rarity = sf.Output("float32[]", initial=1)
     """The radius of the root's best kernel, to `rarity_power`: large where readings are rare."""
     recalled = sf.Input("float32[memories of kernels]", neutral=0, within=(0, 1))

@@ -29,7 +29,7 @@ class Level(NamedTuple):
 
 
 class Node(NamedTuple):
-    """`inputs` are positions in the readings, followed by the pose. `children` are earlier nodes."""
+    """`inputs` are positions in the readings and then the pose. `children` are earlier nodes."""
 
     name: str
     level: Level

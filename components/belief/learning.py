@@ -20,7 +20,7 @@ class Learning(Inference):
     settling: sf.Positive = 500.0
     """Awake, the rate falls as 1 / (1 + ticks / settling)."""
     lattice: Literal[0, 1, 2] = 2
-    """The dimensions of the lattice that orders kernels while awake. A node of one input has a line."""
+    """The dimensions of the lattice that orders kernels while awake. One input gets a line."""
     ordering: sf.Count = 1_000
     """The ticks over which the neighbourhood shrinks to nothing."""
     mean_rate: sf.Fraction = 0.05
@@ -99,7 +99,7 @@ class Learning(Inference):
             return
         node = self.tiled
         place, overlap = self.place(node), self.overlaps[node]
-        _, kernels, first, last = place
+        kernels = self.size(node)
         centres, radii = self.centres[SHADOW], self.radii[SHADOW, node]
         if node >= self.groups:
             count = min(

@@ -6,7 +6,7 @@ class BeliefNetwork(Learning):
 
     A leaf sees a patch of an image, a group of variables or one motor, and a parent sees its
     children's likelihoods end to end (section 4.6). A kernel's cost is
-    |input - centre|^2 / (2 (width radius)^2), over the inputs that are not missing, and a node keeps
+    |input - centre|^2 / (2 (width radius)^2), over the inputs that are not missing. A node keeps
     the softmax of its few cheapest kernels. The `messages` between nodes are one of:
 
         thesis   those costs go up, and only priors come down

@@ -24,7 +24,7 @@ def keep_cheapest(
         gap = np.int32(NO_RANK)
         for i in sf.lanes(count):  # Ranks already taken wrap round to gaps above all the others.
             gap = min(gap, np.int32((ranks[i] - rank - 1) & NO_RANK))
-        rank += sf.smallest(gap) + 1
+        rank += int(sf.smallest(gap)) + 1
         indices[k] = rank & (room - 1)
 
 

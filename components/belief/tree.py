@@ -10,7 +10,6 @@ import sapience_flow as sf
 
 from ..motor.variables import Range, Variable, variables
 from ..segments import NONE, starts
-
 from . import kmer
 from .layout import Layout, Level
 from .posterior import keep_cheapest, softmin
@@ -67,7 +66,7 @@ class Tree(sf.Component):
     normalised: bool = False
     """Whether a kernel's density has the factor 1 / deviation^inputs, as in equation 3."""
     faint: sf.Fraction = 0.05
-    """A kernel with less than this share of its node's greatest chance is left out of what it sends."""
+    """A kernel below this share of its node's greatest chance is left out of outputs and priors."""
     rarity_power: sf.NonNegative = 1.5
 
     pose = sf.Input("float32[m]", neutral=0, gaps=True)
@@ -290,7 +289,7 @@ class Tree(sf.Component):
             self.guesses[self.link_input[link]] = mean
 
     def fill_side_nodes(self, bank: int) -> None:
-        """Side nodes get no messages, so they see the root's guess in place of a missing reading."""
+        """Side nodes get no messages, so they see the root's guess at a missing reading."""
         self.guess(bank, self.root)
         direct = self.first_message[self.root] > self.first_link[self.root]
         for link in sf.lanes(self.first_link[self.root + 1], len(self.point)):
@@ -308,5 +307,5 @@ class Tree(sf.Component):
 
 
 def _log_size(radius: float) -> float:
-    """Equation 3's normaliser for one input, less a constant that keeps costs from being negative."""
+    """Equation 3's normaliser for one input, less a constant so that no cost is negative."""
     return math.log(max(radius / kmer.SMALLEST_RADIUS, 1.0))

@@ -1,4 +1,4 @@
-"""The ports that every kind of curiosity has, and how a measure becomes a reward (section 4.7.3)."""
+"""The ports of every kind of curiosity, and how a measure becomes a reward (section 4.7.3)."""
 
 import math
 
@@ -14,7 +14,7 @@ class Curiosity(LinearLearner):
     """Learns what its measure tends to be in each context, and log(1 + visits) to it.
 
     The reward is its interest, less the mean, in units of the mean deviation, times `gain` and the
-    largest external reward so far (or 1). A replayed context earns what it would be expected to now.
+    largest external reward so far (or 1). A replayed context earns what it would be likely to now.
     """
 
     gain: sf.NonNegative = 0.01

@@ -12,9 +12,14 @@ class PredictionError(Curiosity):
     """
 
     def gauge(self) -> float:
-        error, present = 0.0, 0.0
-        for i in sf.lanes(len(self.reading)):
-            gap = self.reading[i] - self.forecast[i]
-            error += 0.0 if math.isnan(gap) else gap * gap
-            present += 0.0 if math.isnan(gap) else 1.0
-        return sf.total(error) / max(sf.total(present), 1.0)
+        return mean_squared_error(self.reading, self.forecast)
+
+
+def mean_squared_error(reading: sf.Array, forecast: sf.Array) -> float:
+    """Over the readings that are not missing."""
+    error, present = 0.0, 0.0
+    for i in sf.lanes(len(reading)):
+        gap = reading[i] - forecast[i]
+        error += 0.0 if math.isnan(gap) else gap * gap
+        present += 0.0 if math.isnan(gap) else 1.0
+    return sf.total(error) / max(sf.total(present), 1.0)

@@ -48,7 +48,7 @@ class Decider(LinearLearner):
     context = sf.Output("float32[active of features]")
     choice = sf.Output("float32[groups of options]")
     routine = sf.Output("bool[groups]")
-    """The groups that it would leave to habit: those that are open, and that it is not exploring."""
+    """The groups that it would leave to habit: those open, and not being explored."""
     done = sf.Output("float32[groups of options]")
     """What was carried out on the last tick, whoever chose it."""
     value = sf.Output("float32[]")
@@ -133,7 +133,7 @@ class Decider(LinearLearner):
     @sf.learns
     @sf.kernel
     def reinforce(self) -> None:
-        """3c: credit recent choices with the dopamine, and learn from those that have had it all."""
+        """3c: credit recent choices with the dopamine, and learn from those now paid in full."""
         share = self.dopamine
         for ago in range(1, min(self.age - 1, self.span) + 1):
             then = self.slot(ago)
@@ -185,7 +185,7 @@ class Decider(LinearLearner):
         announce(self.picked, self.choice.indices, self.choice.values)
 
     def evaluate(self, indices: sf.Array, values: sf.Array) -> float:
-        """Work out the preferences and the policy for a context, and return the critic's first unit."""
+        """Work out a context's preferences and policy, and return the critic's first unit."""
         read_out(indices, values, self.active, self.weights, self.outputs)
         sharpness = 1.0 / max(self.temperature * self.mean_error, 1e-30)
         for head in range(len(self.drawn)):

@@ -22,9 +22,9 @@ class Pvlv(Decider):
         LVe   learns PVe while the gate is open, and LVi does the same slowly
 
     In the `revised` form the gate opens on reinforcement or if PVr > 0.7. Dopamine is then the
-    change in PVe - PVi, and otherwise the change in LVe - max(LVi, 0.1). In the `paper` form it opens
-    if PVe or PVi is outside (0.2, 0.8), and dopamine is gate (PVe - PVi), plus LVe - LVi on what is
-    new in the belief. Curiosity would hold the gate open, so its change is added to dopamine instead.
+    change in PVe - PVi, and otherwise the change in LVe - max(LVi, 0.1). In the `paper` form it
+    opens if PVe or PVi is outside (0.2, 0.8), and dopamine is gate (PVe - PVi), plus LVe - LVi on
+    what is new in the belief. Curiosity would hold the gate open, so its change is added instead.
     """
 
     form: Literal["revised", "paper"] = "revised"

@@ -8,12 +8,12 @@ from ..vectors import COUNT, copy, copy_sparse
 
 
 class Habits(LinearLearner):
-    """The Parallel Decision Memory: learns what the decider chooses, then takes it over (chapter 7).
+    """The Parallel Decision Memory: learns the decider's choices, and takes them over (chapter 7).
 
     Each option's output is linear in the context. Whenever the teacher chooses in a group, the
     group's outputs move towards that choice by `rate`, so each tends to the chance of agreement.
-    Every `routine` group whose best output is above `mastery` is decided here, all at once. A dip in dopamine
-    weakens the habits that led to it, which gives those decisions back.
+    Every `routine` group whose best output is above `mastery` is decided here, all at once. A dip in
+    dopamine weakens the habits that led to it, which gives those decisions back.
     """
 
     rate: sf.Fraction = 0.05

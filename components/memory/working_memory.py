@@ -18,9 +18,9 @@ KEEP, STORE, RECALL, CLEAR = range(4)
 class WorkingMemory(BeliefReader):
     """Gated cells, each with a group of options for the deciders to choose from (chapter 8).
 
-    There is a discrete cell for each of its belief nodes. `store` fills it with the node's posterior,
-    and `recall` sends that back as virtual evidence. A binary cell is `set` or `clear`. The deciders
-    always see the contents, and an episode's end empties them.
+    There is a discrete cell for each of its belief nodes. `store` fills it with the node's
+    posterior, and `recall` sends that back as virtual evidence. A binary cell is `set` or `clear`.
+    The deciders always see the contents, and an episode's end empties them.
     """
 
     gates: tuple[Literal["keep", "store", "recall"], ...] = ("store", "recall")
@@ -119,7 +119,7 @@ class WorkingMemory(BeliefReader):
     @sf.learns
     @sf.kernel
     def recode(self) -> None:
-        """Work the archived gates again on newly encoded beliefs, and give each row its contents."""
+        """Work the archived gates again on newly encoded beliefs, to give each row contents."""
         for row in range(min(self.batch_count, len(self.batch_follows))):
             chosen, acted = self.batch_choices.indices[row], self.batch_choices.values[row]
             forget(self.replayed)

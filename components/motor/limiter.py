@@ -1,10 +1,9 @@
-import math
-
 import sapience_flow as sf
 
 from .variables import bounds
 
 Limit = float | tuple[float, ...] | None
+BOUNDLESS = 1e38
 
 
 class Limiter(sf.Component):
@@ -28,8 +27,8 @@ class Limiter(sf.Component):
     changes = sf.Table("float32[n]")
 
     def setup(self) -> None:
-        self.lows, self.highs = self.each("low", -math.inf), self.each("high", math.inf)
-        self.changes = self.each("change", math.inf)
+        self.lows, self.highs = self.each("low", -BOUNDLESS), self.each("high", BOUNDLESS)
+        self.changes = self.each("change", BOUNDLESS)
         for segment, span in self.sizes["n"].spans():
             for i, (low, high) in zip(span, bounds(segment), strict=True):
                 self.lows[i], self.highs[i] = max(self.lows[i], low), min(self.highs[i], high)

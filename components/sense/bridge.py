@@ -5,15 +5,15 @@ import sapience_flow as sf
 from ..vectors import fill
 
 LEVEL, CHANGE, AGE = range(3)
-"""What is kept of each reading: its last value, its last change, and the ticks since it was seen."""
+"""A reading's track: its last value, its last change, and the ticks since it was seen."""
 NEVER = 1e9
 
 
 class Bridge(sf.Component):
     """Bridges short gaps in a reading by dead reckoning. Other gaps stay, to be inferred.
 
-    It learns each reading's change as linear in its last change and in the action, by the normalised
-    delta rule. A gap is bridged while its length times that guess's mean error is within `tolerance`.
+    It learns each reading's change as linear in its last change and in the action, by the delta
+    rule. A gap is bridged while its length times that guess's mean error is within `tolerance`.
     """
 
     tolerance: sf.NonNegative = 0.8

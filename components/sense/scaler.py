@@ -61,7 +61,7 @@ class Scaler(sf.Component):
             ends = np.reshape(bounds(segment), (-1, 2))
             ends[np.isinf(ends).any(axis=1)] = (1, 0)  # An empty range: nothing is trusted.
             always = segment.kind == "choice" or is_image(segment)
-            self.trusted[:, span] = [[-np.inf], [np.inf]] if always else ends.T
+            self.trusted[:, span] = [[-3e38], [3e38]] if always else ends.T
 
     @sf.kernel
     def step(self) -> None:

@@ -18,7 +18,7 @@ class TopographicMap(sf.Component):
 
     side: Annotated[int, Ge(2)] = 8
     ordering: sf.Count = 10_000
-    """The samples over which the neighbourhood shrinks. As many again settle it; then it is fixed."""
+    """The samples over which the neighbourhood shrinks. As many again settle it for good."""
     samples_per_tick: sf.Count = 200
     overlap: sf.Positive = 2.0
     rate: sf.Fraction = 0.1

@@ -74,7 +74,7 @@ class SequentialMemory(BeliefReader):
 
     @sf.kernel
     def recall(self) -> None:
-        """Run ahead on a copy of the delay line, feeding back each node's likeliest kernel (5.3)."""
+        """Run ahead on a copy of the line, feeding back each node's likeliest kernel (5.3)."""
         indices, values = self.imagined.indices, self.imagined.values
         copy_sparse(self.history.indices, self.history.values, indices, values)
         for ahead in range(len(self.recalled)):

@@ -66,7 +66,7 @@ def _empty_unused_sizes(plan: Plan, links: list[_Link]) -> None:
     def names(port: Port, axes: Iterable[Axis]) -> list[tuple[int, str]]:
         return [(id(port.sizes), name) for axis in axes for name in symbols(axis)]
 
-    ties = nx.utils.UnionFind()
+    ties: nx.utils.UnionFind[tuple[int, str]] = nx.utils.UnionFind()
     given = [
         n for p in (*plan.inputs.values(), *plan.outputs.values()) for n in names(p, p.type.axes)
     ]

@@ -26,6 +26,7 @@ LANES = 32
 OPTIONS = ("-DCUPY_JIT_MODE", "--std=c++17")
 
 _INT64 = _cuda_types.Scalar(np.int64)
+_cuda_types.Tuple.__hash__ = lambda self: hash(str(self))  # So that a helper can take a tuple.
 
 _PRELUDE = f"""
 #include <cupy/complex.cuh>
@@ -114,6 +115,10 @@ def _vocabulary(real: str) -> dict[str, Any]:
         first = Data(f"{start}(long long)threadIdx.x", _INT64)
         return Range(first, bounds[-1], Data(str(LANES), _INT64), _INT64, True)
 
+    def either(test: Any, one: Any, other: Any) -> Any:
+        common = _cuda_types.Scalar(np.result_type(one.ctype.dtype, other.ctype.dtype))
+        return Data(f"({test.code} ? ({common})({one.code}) : ({common})({other.code}))", common)
+
     return {
         **{f"sf_{word}": getattr(cupy, word) for word in UFUNCS},
         **{f"sf_{word}": getattr(np, word) for word in (*CASTS, "bool")},
@@ -124,6 +129,7 @@ def _vocabulary(real: str) -> dict[str, Any]:
         "sf_sync": _Inline(lambda: Data("__syncwarp()", _cuda_types.void)),
         "sf_first_lane": _Inline(lambda: Data("(threadIdx.x == 0)", _cuda_types.bool_)),
         "sf_lanes": _Inline(lanes),
+        "sf_either": _Inline(either),
         "sf_float_bits": _Inline(lambda x: Data(f"__float_as_int({x.code})", _cuda_types.int32)),
     }
 
@@ -159,6 +165,16 @@ class _ForCuda(ast.NodeTransformer):
         if is_cast and isinstance(node.args[0], ast.Constant):
             return node
         return self.generic_visit(node)
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
+        """CuPy's own takes only two numbers of the very same type."""
+        if isinstance(node.body, ast.Tuple) and isinstance(node.orelse, ast.Tuple):
+            pairs = zip(node.body.elts, node.orelse.elts, strict=True)
+            return self.generic_visit(
+                ast.Tuple([ast.IfExp(copy.deepcopy(node.test), *pair) for pair in pairs])
+            )
+        self.generic_visit(node)
+        return ast.Call(ast.Name("sf_either"), [node.test, node.body, node.orelse], [])
 
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
         return ast.Call(ast.Name("sf_int64"), [node], []) if type(node.value) is int else node

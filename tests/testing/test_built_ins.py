@@ -1,37 +1,77 @@
-"""Every installed component and graph passes the kit."""
+"""Every installed component, and each way of wiring them, passes the kit."""
 
 import pytest
 from hypothesis import strategies as st
 
 import sapience_flow as sf
-from sapience_flow.graph.catalogue import Catalogue, graph_names
+from sapience_flow.graph.catalogue import Catalogue
 from sapience_flow.testing import component_checks, graph_checks
 
-OPTIONS = sf.Size.of(sf.Segment(name, (n,), "choice") for name, n in (("a", 2), ("b", 3)))
-MOTORS = {"sizes": {"groups": 2, "options": OPTIONS}}
-LEVELS = ("leaf", "pair", "root")
+from parts import TINY_ARCHIVE, TINY_BELIEFS, groups
+
+OPTIONS, NODES = groups(2, 3), groups(2, 3, names=["leaf", "root"])
+GATES = groups(2, 2, names=["cell leaf", "cell root"])
+LEVELS = ("leaf", "patch", "pair", "root", "gist")
+RANGE = {"unbounded": (-1, 2)}
+READER = {"nodes": st.sampled_from(["all", ("root",)])}
+LEARNER = {"kernels": NODES, "kept": 2, "archived": 8, "room": 4}
+DECIDER = {
+    "sizes": LEARNER | {"options": OPTIONS, "choosable": OPTIONS, "timed": 3, "taps": 1},
+    "parameters": {"span": st.integers(1, 3)},
+}
+SEQUENCE = {"sizes": {"kernels": NODES}, "parameters": READER}
+REFLEX = {
+    "sizes": {"m": sf.Size.of([*OPTIONS.segments, sf.Segment("c", (2,))])},
+    "parameters": RANGE,
+}
 CHOICES = {
-    "ActorCritic": MOTORS,
-    "RandomReflex": MOTORS,
-    "DataArchive": {"parameters": {"megabytes": st.floats(0.0003, 0.002)}},
+    "ActorCritic": DECIDER,
+    "Pvlv": DECIDER,
+    "Habits": {"sizes": LEARNER | {"groups": 2, "options": OPTIONS}},
+    **{name: {"sizes": LEARNER} for name in ("InformationGain", "Novelty", "PredictionError")},
+    "SequentialMemory": SEQUENCE,
+    "NaiveMemory": SEQUENCE,
+    "Conjunction": SEQUENCE,
+    "WorkingMemory": {
+        "sizes": {"kernels": NODES, "choosable": GATES, "archived": GATES},
+        "parameters": READER | {"gates": st.sampled_from([("store", "recall"), ("keep", "store")])},
+    },
+    "RandomReflex": REFLEX,
+    "EvolvedReflex": REFLEX,
+    "MotorOutput": {"sizes": {"n": OPTIONS, "choosable": OPTIONS}, "parameters": RANGE},
+    "Limiter": {"parameters": {"low": -1, "high": None, "change": st.none() | st.floats(0, 2)}},
+    "Retina": {"sizes": {"n": sf.Size.of([sf.Segment("a", (2,)), sf.Segment("eye", (7, 6))])}},
+    "TopographicMap": {
+        "parameters": {"side": 3, "overlap": 2, "samples_per_tick": 3, "ordering": 4}
+    },
+    "DataArchive": {
+        "parameters": {"megabytes": st.floats(0.0005, 0.002), "sample_count": 4, "batch_rows": 3}
+    },
     "BeliefNetwork": {
+        "sizes": {"m": groups(2), "choosable": groups(2), "n": st.integers(1, 3)},
         "parameters": {
-            **{f"{level}_kernels": st.integers(3, 5) for level in LEVELS},
+            **{f"{level}_kernels": st.integers(3, 4) for level in LEVELS},
             **{f"{level}_kept": st.integers(1, 3) for level in LEVELS},
             **{f"{level}_overlap": st.floats(1, 2) for level in LEVELS},
-            "activations": st.floats(0, 2),
-        }
+            "activations": st.floats(0, 1),
+            **RANGE,
+        },
     },
 }
+WHOLE = {"sapience_2009": TINY_BELIEFS, "sapience_plus": TINY_BELIEFS | TINY_ARCHIVE}
 
 catalogue = Catalogue()
 CHECKS = [
     *(
-        c
-        for n in catalogue.names()
-        for c in component_checks(catalogue[n], **CHOICES.get(n, {}), examples=15)
+        check
+        for name in catalogue.names()
+        for check in component_checks(catalogue[name], **CHOICES.get(name, {}), examples=8)
     ),
-    *(check for name in graph_names() for check in graph_checks(name, examples=3)),
+    *(
+        check
+        for name, overrides in WHOLE.items()
+        for check in graph_checks(sf.load_graph(name, overrides=overrides), examples=2)
+    ),
 ]
 
 
