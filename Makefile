@@ -29,7 +29,9 @@ benchmark: .venv/benchmark.installed
 	$(BIN)/python benchmarks/chain.py 30 1000
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/files.py
+	$(BIN)/python benchmarks/thesis_runtime.py
 	$(BIN)/python benchmarks/learning.py
+	$(BIN)/python benchmarks/architecture.py
 
 .venv/%.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".$(EXTRAS_$*)"

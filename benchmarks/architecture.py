@@ -1,4 +1,4 @@
-"""Each part of the architecture beside a control that lacks it: the median, and the range, of seeds.
+"""Each part of the architecture beside a control that lacks it, over several seeds.
 
 Usage: architecture.py [FIRST_SEED [SEEDS]]
 """
@@ -18,9 +18,8 @@ def main(first_seed: int = 2000, seeds: int = 10) -> None:
         for name in results[0]:
             values = [result[name] for result in results]
             low, middle, high = np.percentile(values, [0, 50, 100])
-            print(
-                f"{title} {name}: {middle:.3g} ({low:.3g} to {high:.3g}), mean {np.mean(values):.3g}"
-            )
+            figures = f"median {middle:.3g} ({low:.3g} to {high:.3g}), mean {np.mean(values):.3g}"
+            print(f"{title} {name}: {figures}", flush=True)
 
     def unreliable(graph: object, marks_gaps: bool, seed: int) -> dict[str, float]:
         result = trials.unreliable_cartpole(graph, seed, marks_gaps)

@@ -14,24 +14,9 @@ from scipy.linalg import blas
 
 import sapience_flow as sf
 
+from trials import scenes
+
 WARM_UP, ROUNDS, TICKS = 5_000, 7, 300
-
-
-def scenes(count: int) -> list[dict]:
-    """A bright spot circling over drifting stripes, joints on slow waves, and a rare reward."""
-    rng = np.random.default_rng(0)
-    y, x = np.mgrid[:32, :32]
-    speeds, phases = rng.uniform(0.02, 0.2, 42), rng.uniform(0, 7, 42)
-    ticks = []
-    for t in range(count):
-        spot = (x - 16 - 12 * np.cos(0.07 * t)) ** 2 + (y - 16 - 12 * np.sin(0.11 * t)) ** 2
-        vision = 0.7 * np.exp(-spot / 30) + 0.15 * (1 + np.sin(0.5 * x + 0.3 * y + 0.2 * t))
-        joints = 0.5 + 0.5 * np.sin(speeds * t + phases)
-        reward = float(spot[16, 27] < 9)
-        ticks.append(
-            {"vision": np.float32(vision), "proprioception": np.float32(joints), "reward": reward}
-        )
-    return ticks
 
 
 def dense_tick() -> Callable[[dict], None]:

@@ -103,6 +103,7 @@ def read_out(
             for column in sf.lanes(len(out) if value != 0.0 else 0):
                 out[column] += value * row[column]
         return
+    count = trimmed(values, count)
     for block in sf.lanes(len(out) // 4):
         at, a, b, c, d = 4 * block, 0.0, 0.0, 0.0, 0.0
         for k in range(count):
@@ -110,6 +111,13 @@ def read_out(
             a, b = a + value * row[at], b + value * row[at + 1]
             c, d = c + value * row[at + 2], d + value * row[at + 3]
         out[at], out[at + 1], out[at + 2], out[at + 3] = a, b, c, d
+
+
+def trimmed(values: sf.Array, count: int) -> int:
+    """The count without the empty slots at the end, such as those of an empty memory."""
+    while count > 0 and values[count - 1] == 0.0:
+        count -= 1
+    return count
 
 
 def reach(values: sf.Array, first: int, last: int) -> float:
@@ -127,6 +135,7 @@ def nudge(
     if len(change) > NARROW:
         nudge_columns(indices, values, count, weights, change, 0, len(change))
         return
+    count = trimmed(values, count)
     scale = reach(values, 0, count)
     for block in sf.lanes(len(change) // 4):
         at = 4 * block

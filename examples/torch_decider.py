@@ -22,9 +22,10 @@ class TorchDecider(sf.Component):
     exploration: sf.Fraction = 0.05
 
     belief = sf.Input("float32[kept of kernels]")
+    offered = sf.Input("float32[options]")
     choice = sf.Output("float32[1 of options]")
-    replay_beliefs = sf.Input("float32[rows, kept of kernels]")
-    replay_choices = sf.Input("int32[rows, 1]", within=(0, "options - 1"))
+    replay_contexts = sf.Input("float32[rows, kept of kernels]")
+    replay_choices = sf.Input("float32[rows, 1 of options]")
     replay_rewards = sf.Input("float32[rows]")
     replay_terminal = sf.Input("bool[rows]")
     replay_follows = sf.Input("bool[rows]")
@@ -47,17 +48,17 @@ class TorchDecider(sf.Component):
     def step(self) -> None:
         option = int(self.values(self.belief).argmax())
         if self.learning and self.rng.random() < self.exploration:
-            option = self.rng.integers(self.sizes["options"])
+            option = self.rng.integers(len(self.offered))
         self.choice = sf.Sparse(option, 1.0)
 
     @sf.step
     def learn(self) -> None:
         after = np.flatnonzero(self.replay_follows[1:]) + 1
         if self.learning and len(after):
-            values = self.values(self.replay_beliefs)
+            values = self.values(self.replay_contexts)
             future = values[after].detach().amax(1).numpy() * ~self.replay_terminal[after]
             target = torch.tensor(self.replay_rewards[after] + self.discount * future)
-            chosen = values[after - 1, self.replay_choices[after - 1, 0]]
+            chosen = values[after - 1, self.replay_choices.indices[after, 0]]
             self.optimiser.zero_grad()
             torch.nn.functional.huber_loss(chosen, target).backward()
             self.optimiser.step()

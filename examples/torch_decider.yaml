@@ -1,13 +1,21 @@
-# sapience_plus with a PyTorch decider, which keeps the ports for acting and for replay.
+# sapience_plus with a PyTorch decider, and without the parts that work through the built-in one.
 format: 1
-extends: sapience_plus
+extends: no_memory
 nodes:
-  decider: {type: TorchDecider}
+  decider: null
+  habits: null
+  curiosity: null
+  sequence: null
+  network: {type: TorchDecider}
   archive: {first_sleep: 500, sleep_growth: 1000000}   # It cannot be refitted, so tile only once.
 edges:
-  - null -> decider.old_beliefs
-  - null -> decider.new_beliefs
-  - null -> decider.rehearsed
+  - beliefs.likelihood -> network.belief
+  - motor.offered -> network.offered
+  - network.choice -> motor.choices
+  - beliefs.likelihood -> archive.context
+  - motor.recognised -> archive.choice
+  - archive.replay_* -> network.replay_*
+order: [retina, scaler, bridge, beliefs.sense, motor.recognise, network, motor, reflex, handover,
+        archive, archive.replay, network.learn]
 phases:
   refit: null
-  wake_up: {order: [scaler.commit, beliefs.commit, archive.wake]}

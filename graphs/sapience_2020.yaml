@@ -3,9 +3,9 @@ format: 1
 extends: sapience_2009
 params: {passes: 1000000}   # of each stage of sleep in one tick; lower it to spread sleep out
 nodes:
-  sequence: {nodes: all}                                           # a thalamus
-  decider: {type: ActorCritic, serial: true, cuts_traces: false, discount: 0.97}   # a TD critic
-  archive: {type: DataArchive, order: weighted}                    # and a Data Archive
+  sequence: {nodes: all}                          # a thalamus,
+  archive: {type: DataArchive, order: weighted}   # a Data Archive, and a TD critic
+  decider: {type: ActorCritic, serial: true, cuts_traces: false, discount: 0.97, actor_rate: 0.01, anchor: 0.6}
 edges:
   - retina.readings -> archive.observation
   - executed -> archive.pose

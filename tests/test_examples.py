@@ -42,3 +42,9 @@ def test_a_separate_package_adds_a_component_and_a_graph(write, tmp_path, monkey
     assert "A sound, with an echo" in python("-m", "sapience_flow", "list")
     heard = python("-m", "sapience_flow", "run", "echo", "--input", "sound=clap.csv")
     assert heard.split() == ["heard[0]", "1.0", "0.0", "0.5", "0.0", "0.25"]
+
+
+def test_the_three_sapiences_and_their_swaps_all_beat_random_actions():
+    scores = re.findall(r": +(-?[\d.]+)", python(EXAMPLES / "three_sapiences.py", 4000))
+    assert len(scores) == 6
+    assert min(map(float, scores)) > 5

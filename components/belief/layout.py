@@ -87,7 +87,7 @@ class Layout:
         level = self.levels["leaf"]
         if motor.kind == "choice":
             choices = len(motor.entries)
-            level = level._replace(kernels=choices, kept=min(level.kept, choices), overlap=0.5)
+            level = Level("leaf", choices, min(level.kept, choices), 0.5, level.gain)
         inputs = [readings + entry for entry in motor.entries]
         return self.add(Node(f"motor {motor.name}", level, inputs))
 

@@ -44,8 +44,8 @@ class Tree(sf.Component):
     pair_kept: sf.Count = 6
     pair_overlap: sf.Positive = 3.0
     pair_gain: sf.NonNegative = 0.0
-    gist_kernels: sf.Count = 16
-    gist_kept: sf.Count = 2
+    gist_kernels: sf.Count = 10
+    gist_kept: sf.Count = 3
     gist_overlap: sf.Positive = 0.5
     gist_gain: sf.NonNegative = 0.0
 
@@ -108,8 +108,9 @@ class Tree(sf.Component):
 
     @cached_property
     def layout(self) -> Layout:
+        keys = ("kernels", "kept", "overlap", "gain")
         levels = {
-            name: Level(name, *(getattr(self, f"{name}_{key}") for key in Level._fields[1:]))
+            name: Level(name, *(getattr(self, f"{name}_{key}") for key in keys))
             for name in ("leaf", "patch", "root", "pair", "gist")
         }
         layout = Layout(levels, self.patch_side, self.group_size, self.direct, self.most_per_level)

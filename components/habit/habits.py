@@ -12,8 +12,8 @@ class Habits(LinearLearner):
 
     Each option's output is linear in the context. Whenever the teacher chooses in a group, the
     group's outputs move towards that choice by `rate`, so each tends to the chance of agreement.
-    Every `routine` group whose best output is above `mastery` is decided here, all at once. A dip in
-    dopamine weakens the habits that led to it, which gives those decisions back.
+    Every `routine` group whose best output is above `mastery` is decided here, all at once. A dip
+    in dopamine weakens the habits that led to it, which gives those decisions back.
     """
 
     rate: sf.Fraction = 0.05

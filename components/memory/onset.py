@@ -8,7 +8,8 @@ from ..vectors import fill
 class Onset(sf.Component):
     """Notices when a reading jumps: by more than `least`, and by `ratio` times its median change.
 
-    Such a tick, like an episode's first, is when there may be something to remember. Until one has
+    After a jump away from zero, which is a scaled reading's mean, something has appeared that may
+    be worth remembering. So it has on an episode's first tick. Until a jump either way has
     `interrupted` the episode, nothing has gone out of sight.
     """
 
@@ -40,8 +41,9 @@ class Onset(sf.Component):
             change = abs(self.reading[i] - self.last[i])
             step = self.rate * (float(change > self.median[i]) - float(change < self.median[i]))
             self.median[i] = max(self.median[i] * (1.0 + step), 1e-3)
-        jumped = self.jumps(self.reading, self.last)
-        self.changed, self.interrupted = jumped or not self.mid_episode, jumped or self.interrupted
+        jumps, onsets = self.compare(self.reading, self.last)
+        self.changed = onsets > 0 or not self.mid_episode
+        self.interrupted = jumps > 0 or self.interrupted
         self.mid_episode = True
 
     @sf.learns
@@ -51,14 +53,16 @@ class Onset(sf.Component):
             if not self.batch_follows[row]:
                 fill(self.new_last, math.nan)
                 self.new_interrupted = False
-            jumped = self.jumps(self.batch[row], self.new_last)
-            self.new_interrupted = jumped or self.new_interrupted
+            jumps, _ = self.compare(self.batch[row], self.new_last)
+            self.new_interrupted = jumps > 0 or self.new_interrupted
             self.batch_interrupted[row] = self.new_interrupted
 
-    def jumps(self, reading: sf.Array, last: sf.Array) -> bool:
-        """Compare with the last readings, and take their place. A gap is no jump."""
-        count = 0
+    def compare(self, reading: sf.Array, last: sf.Array) -> tuple[int, int]:
+        """Count jumps and onsets since the last readings, and replace those. A gap is neither."""
+        jumps, onsets = 0, 0
         for i in sf.lanes(len(reading)):
-            count += abs(reading[i] - last[i]) > max(self.least, self.ratio * self.median[i])
+            jumped = abs(reading[i] - last[i]) > max(self.least, self.ratio * self.median[i])
+            jumps += jumped
+            onsets += jumped and abs(reading[i]) > abs(last[i])
             last[i] = reading[i]
-        return sf.total(count) > 0
+        return sf.total(jumps), sf.total(onsets)

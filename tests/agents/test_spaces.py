@@ -66,11 +66,12 @@ def test_any_finite_output_is_a_valid_action(space, data):
 @given(any_space, any_space)
 def test_sapience_plus_lives_in_any_body(observations, actions):
     overrides = {"archive.first_sleep": 8, "archive.megabytes": 1, "beliefs.root_kernels": 32}
+    overrides |= {"archive.sample_count": 256, "archive.rows_per_feature": 1}
     agent = sf.Agent(sf.load_graph("sapience_plus", overrides=overrides), observations, actions)
     observations.seed(0)
     for tick in range(20):
         assert agent.step(observations.sample(), tick % 3, tick == 12) in actions
-    assert agent.flow["beliefs.ready"]
+    assert agent.flow["scaler.ready"]
     assert np.isfinite(agent.flow["decider.weights"]).all()
 
 

@@ -134,10 +134,8 @@ def test_check_takes_components_overrides_and_a_body(sapience):
         0,
         "smooth.yaml is sound. Nodes: 2. Edges: 2.\n",
     )
-    assert json.loads(sapience("check sapience_plus --json")[1])["open"] == [
-        "observation",
-        "action",
-    ]
+    left_open = json.loads(sapience("check sapience_plus --json")[1])["open"]
+    assert left_open == ["observation", "executed", "action"]
     assert json.loads(sapience("check sapience_plus --body Pendulum-v1 --json")[1])["open"] == []
 
 
@@ -145,7 +143,7 @@ def test_show_gives_shapes_and_what_reads_an_earlier_tick(sapience):
     out = sapience("show smooth.yaml --components mine.py")[1]
     assert "  2. slow (Leaky, Python)\n       in   x: float32[2] <- fast.y (previous tick)\n" in out
     out = sapience("show sapience_plus --body CartPole-v1")[1]
-    assert "belief: float32[68 of 848] <- beliefs.belief" in out
+    assert "belief: float32[71 of 858] <- beliefs.likelihood" in out
     assert "Phase tile, after doze: while beliefs.tiling" in out
 
 

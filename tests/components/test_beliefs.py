@@ -13,7 +13,9 @@ from parts import one_node, softmax
 SENSES = sf.Size.of([sf.Segment("eye", (2,)), sf.Segment("ear", (1,))])
 EVERYTHING = {
     **{f"{level}_{key}": 3 for level in ("leaf", "patch", "root") for key in ("kernels", "kept")},
-    **{"root_overlap": 1, "doubt": 0, "faint": 0},
+    "root_overlap": 1,
+    "doubt": 0,
+    "faint": 0,
 }
 # The nodes are the eye's two leaves, their parent, the ear's leaf and the root. Each leaf has its
 # reading, and each child its parent and its place there.

@@ -27,7 +27,8 @@ def distances(flow, samples):
 
 
 @pytest.mark.parametrize("rule", ["kmer", "fuzzy"])
-def test_each_step_equals_a_float64_calculation(rule, kernels=9, overlap=2):
+def test_each_step_equals_a_float64_calculation(rule):
+    kernels, overlap = 9, 2
     flow = lone_node(2, kernels, overlap, rule=rule, ordering=20, settling=30, faint=0)
     sites, counts = np.array(np.divmod(np.arange(kernels), 3)).T, set()
     for tick, v in enumerate(np.random.default_rng(0).normal(size=(40, 2))):

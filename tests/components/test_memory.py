@@ -78,7 +78,7 @@ def test_an_onset_is_a_jump_but_not_a_gap_or_a_reading_that_always_jumps():
     flow.run(reading=rng.uniform(-1, 1, (2000, 2)) * [0.2, 9])
     flow.reset(episode=True)
     seen = []
-    for reading in ([0, 9], [0.1, -5], [None, 5], [0, 0], [3, 0], [3, 0]):
+    for reading in ([0, 9], [0.1, -5], [None, 5], [0, 0], [3, 0], [3, 0], [0, 0]):
         flow.tick(reading=reading)
         seen.append(f"{flow['it.changed']:d}{flow['it.interrupted']:d}")
-    assert seen == ["10", "00", "00", "00", "11", "01"]
+    assert seen == ["10", "00", "00", "00", "11", "01", "01"]

@@ -78,5 +78,5 @@ def test_a_sleep_learns_from_the_archive_what_living_through_it_would_have():
 
 
 def test_a_node_that_does_not_exist_is_refused():
-    with pytest.raises(sf.FlowError, match="no belief node 'rot'. There are leaf, root"):
+    with pytest.raises(sf.FlowError, match=r"no belief node 'rot'. There are leaf, root"):
         one_node("SequentialMemory", "read", BELIEF, {"nodes": ["rot"]})

@@ -287,3 +287,20 @@ def test_ctrl_c_stops_a_run_at_a_tick_boundary(agents):
     signal.signal(signal.SIGINT, previous)
     assert flow.ticks < 30 if agents else flow.ticks == 16
     assert_array_equal(flow.copy()["slow.y"], inputs[flow.ticks - 1])
+
+
+def test_a_frozen_flow_skips_a_step_that_only_learns(device):
+    class Counts(sf.Component):
+        freezes_itself = True
+        count = sf.Output("int64[]", learned=True)
+
+        @sf.learns
+        @sf.kernel
+        def step(self):
+            self.count += 1
+
+    flow, counts = alone(Counts(), device), []
+    for learning in (True, False, True):
+        flow.learning = learning
+        counts.append(flow.tick()["count"])
+    assert counts == [1, 1, 2]

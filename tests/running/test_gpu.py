@@ -14,7 +14,7 @@ pytestmark = pytest.mark.gpu
 def test_each_tick_waking_or_sleeping_matches_the_cpu_from_the_same_state():
     overrides = {"passes": 1, "archive.first_sleep": 40, "archive.megabytes": 0.2}
     overrides |= {"beliefs.root_kernels": 70, "beliefs.activations": 2}
-    overrides |= {"archive.rows_per_kernel": 1}
+    overrides |= {"archive.rows_per_feature": 1}
     graph = sf.load_graph("sapience_plus", overrides=overrides)
     body = spaces.Box(-9, 9, (3,)), spaces.Box(-1, 1, (2,))
     cpu, gpu = (sf.Agent(graph, *body, device=device) for device in ("cpu", "cuda"))

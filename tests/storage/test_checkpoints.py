@@ -59,7 +59,7 @@ def test_noise_behind_a_delay_goes_on_from_any_tick_in_a_new_process(write, monk
 
 @pytest.mark.parametrize("phase", ["beliefs.tiling", "archive.stale", "archive.rehearsed"])
 def test_an_agent_resumes_exactly_in_mid_sleep(phase, tmp_path, device):
-    overrides = {"passes": 1, "archive.first_sleep": 70, "archive.rows_per_kernel": 1}
+    overrides = {"passes": 1, "archive.first_sleep": 70, "archive.rows_per_feature": 1}
     graph = sf.load_graph("sapience_plus", overrides=overrides | {"archive.megabytes": 1})
     env, rng = gymnasium.make("Pendulum-v1"), np.random.default_rng(0)
     agent = sf.Agent(graph, env.observation_space, env.action_space, device=device)

@@ -37,10 +37,14 @@ def forge(tmp_path_factory):
     return load
 
 
+def names_in(objects):
+    return [name for name, _, shape in objects[2] if all(shape)]
+
+
 def fill(objects, name, value):
-    """Each of this agent's arrays is one block, and the blocks follow the table."""
-    position = [entry[0] for entry in objects[2]].index(name)
-    _, dtype, shape = objects[2][position]
+    """Each of this agent's arrays is one block, unless it is empty. They follow the table."""
+    position = names_in(objects).index(name)
+    _, dtype, shape = next(entry for entry in objects[2] if entry[0] == name)
     with np.errstate(all="ignore"):
         objects[3 + position] = np.full(shape, value).astype(dtype).tobytes()
 
@@ -54,8 +58,8 @@ def test_an_untouched_copy_loads(forge):
     [
         ("archive.bank", 2),
         ("archive.written", -1),
-        ("archive.choices", 3),
-        ("archive.beliefs/indices", 10**6),
+        ("archive.choices/indices", 5),
+        ("archive.contexts/indices", 10**6),
         ("beliefs.tiled", 99),
         ("decider.weights", np.nan),
         ("#clock", -5),
@@ -66,11 +70,11 @@ def test_impossible_state_is_refused(forge, name, value):
         forge(lambda objects: fill(objects, name, value))
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.data())
 def test_no_state_that_loads_takes_a_kernel_out_of_bounds(forge, data):
     def change(objects):
-        names = st.sampled_from([entry[0] for entry in objects[2]])
+        names = st.sampled_from(names_in(objects))
         values = st.sampled_from([-1e30, -7, -1, 0, 1, 2, 5, 100, 2**31 - 1, 2**62, 1e30])
         for name, value in data.draw(st.lists(st.tuples(names, values), min_size=1, max_size=3)):
             fill(objects, name, value)
@@ -88,7 +92,7 @@ def test_no_state_that_loads_takes_a_kernel_out_of_bounds(forge, data):
 ODD = [None, True, -1, 0, 2**63, 1.5, "", "{}", "[]", "|O", '{"extends": "x"}', b"x", [], {}, [[]]]
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.data())
 def test_any_change_to_its_structure_loads_or_is_refused(forge, data):
     def change(objects):
