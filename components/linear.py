@@ -100,8 +100,9 @@ def read_out(
         fill(out, 0.0)
         for k in range(count):
             row, value = weights[indices[k]], values[k]
-            for column in sf.lanes(len(out) if value != 0.0 else 0):
-                out[column] += value * row[column]
+            if value != 0.0:
+                for column in sf.lanes(len(out)):
+                    out[column] += value * row[column]
         return
     count = trimmed(values, count)
     for block in sf.lanes(len(out) // 4):
@@ -163,5 +164,6 @@ def nudge_columns(
     scale = reach(values, 0, count)
     for k in range(count):
         row, share = weights[indices[k]], scale * values[k]
-        for column in sf.lanes(first, last if share != 0.0 else first):
-            row[column] += share * change[column]
+        if share != 0.0:
+            for column in sf.lanes(first, last):
+                row[column] += share * change[column]

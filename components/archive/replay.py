@@ -60,8 +60,8 @@ class Replay(Rows):
     @sf.kernel
     def reprioritise(self) -> None:
         """Give the replayed rows the priority of the errors that they have just made."""
-        for out in range(self.replay_rows if self.weighted else 0):
-            if self.replay_follows[out]:
+        for out in range(self.replay_rows):
+            if self.weighted and self.replay_follows[out]:
                 size = abs(self.replay_errors[out]) + 1e-20
                 priority = math.exp(self.priority_power * math.log(size))
                 self.top_priority = max(0.999 * self.top_priority, priority)

@@ -7,11 +7,12 @@ import numpy as np
 import sapience_flow as sf
 
 from ..segments import NONE, owners, positions, take
-from ..vectors import copy, decay, fill, normalise, surprise
-from .tree import AWAKE, LEAST_CHANCE, Tree
+from ..vectors import copy, copy_sparse, decay, fill, normalise, surprise
+from .ascent import LEAST_CHANCE, Ascent
+from .tree import AWAKE
 
 
-class Inference(Tree):
+class Inference(Ascent):
     doubt: sf.Fraction = 0.05
     """The share of each prior that is uniform, so that evidence can always overturn it."""
     dissent: sf.Fraction = 1e-4
@@ -40,6 +41,9 @@ class Inference(Tree):
     discrete = sf.Table("bool[groups]")
     intent = sf.State("int32[groups]", initial=NONE, within=(NONE, "options - 1"))
     sensed = sf.State("float32[links]", gaps=True)
+    sensed_best = sf.State("int32[kept]", within=(0, "widest - 1"))
+    sensed_chances = sf.State("float32[kept]")
+    """`point`, `best` and `chances` as the readings left them, for learning."""
     virtual = sf.State("float32[kernels]")
     """Virtual evidence, as a cost."""
     swayed = sf.State("bool[nodes]")
@@ -70,6 +74,7 @@ class Inference(Tree):
         self.rarity = self.ascend(AWAKE, self.reading, self.pose)
         self.publish(self.likelihood.indices, self.likelihood.values, True)
         copy(self.point, self.sensed)
+        copy_sparse(self.best, self.chances, self.sensed_best, self.sensed_chances)
 
     @sf.kernel
     def weigh(self) -> None:
@@ -110,18 +115,16 @@ class Inference(Tree):
         for node in range(self.nodes - 1, -1, -1):
             if self.siblings and node < self.root:
                 self.inherit(node, self.support)
-            first, costs = self.first_kernel[node], self.costs[node]
+            costs, first = self.costs[node], self.first_kernel[node]
             for i in sf.lanes(self.size(node)):
-                self.totals[i] = (
-                    costs[i] + self.virtual[first + i] + surprise(self.support[first + i])
-                )
+                cost = costs[i] + self.virtual[first + i]
+                self.totals[i] = cost + surprise(self.support[first + i])
             self.decide(node, self.totals)
             if self.gappy and node <= self.root:
                 self.guess(AWAKE, node)
-            for k in range(
-                self.first_child[node], self.first_child[node + 1] if self.siblings else 0
-            ):
-                self.tell_child(node, self.children[k])
+            if self.siblings:
+                for k in range(self.first_child[node], self.first_child[node + 1]):
+                    self.tell_child(node, self.children[k])
         self.publish(self.belief.indices, self.belief.values, False)
         for i in sf.lanes(len(self.reading)):
             self.inferred[i] = self.guesses[i] if math.isnan(self.reading[i]) else self.reading[i]
@@ -200,10 +203,8 @@ class Inference(Tree):
         first, last = self.first_kept[node], self.first_kept[node + 1]
         least = math.inf
         for k in sf.lanes(first, last):
-            kernel = self.best[k]
-            self.scratch[k - first] = self.totals[kernel] - self.child_cost(
-                AWAKE, node, kernel, child
-            )
+            own = self.child_cost(AWAKE, node, self.best[k], child)
+            self.scratch[k - first] = self.totals[self.best[k]] - own
             least = min(least, self.scratch[k - first])
         least, link = sf.smallest(least), self.uplink[child]
         for k in sf.lanes(last - first):

@@ -22,20 +22,20 @@ def measure(centres: sf.Array, place: Place, point: sf.Array, out: sf.Array) -> 
     for i in sf.lanes(kernels):
         out[i] = 0.0
     while link < last:
-        if link + 4 <= last and not math.isnan(
-            point[link] + point[link + 1] + point[link + 2] + point[link + 3]
-        ):
-            a, b, c, d = point[link], point[link + 1], point[link + 2], point[link + 3]
+        a, b, c, d = point[link], math.nan, math.nan, math.nan
+        if link + 4 <= last:
+            b, c, d = point[link + 1], point[link + 2], point[link + 3]
+        if not math.isnan(a + b + c + d):
             for i in sf.lanes(kernels):
                 w, x = centres[row + i] - a, centres[row + kernels + i] - b
                 y, z = centres[row + 2 * kernels + i] - c, centres[row + 3 * kernels + i] - d
                 out[i] += w * w + x * x + y * y + z * z
             row, link = row + 4 * kernels, link + 4
         else:
-            a = point[link]
-            for i in sf.lanes(0 if math.isnan(a) else kernels):
-                w = centres[row + i] - a
-                out[i] += w * w
+            if not math.isnan(a):
+                for i in sf.lanes(kernels):
+                    w = centres[row + i] - a
+                    out[i] += w * w
             row, link = row + kernels, link + 1
 
 
@@ -74,7 +74,9 @@ def share(
     for i in sf.lanes(kernels):
         member = squares[i] <= radii[i] * radii[i] or i == stand_in
         pull[i] = each if member and width == 0.0 else 0.0
-    for j in range(kernels if width > 0.0 else 0):
+    if width == 0.0:
+        return
+    for j in range(kernels):
         if squares[j] <= radii[j] * radii[j] or j == stand_in:
             for i in sf.lanes(kernels):
                 across, down = float(i % side - j % side), float(i // side - j // side)

@@ -1,7 +1,7 @@
-from .learning import Learning
+from .sleep import Sleep
 
 
-class BeliefNetwork(Learning):
+class BeliefNetwork(Sleep):
     """The Sensorimotor Belief Network: a tree of kMER nodes for each modality, under one root.
 
     A leaf sees a patch of an image, a group of variables or one motor, and a parent sees its

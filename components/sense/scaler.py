@@ -110,8 +110,9 @@ class Scaler(sf.Component):
             at -= 1
         opening[at] = reading
         self.count[i] += 1
-        for middle in range(1, OPENING - 1 if self.count[i] == OPENING else 0):
-            self.absorb(opening[middle], i, middle)
+        if self.count[i] == OPENING:
+            for middle in range(1, OPENING - 1):
+                self.absorb(opening[middle], i, middle)
 
     def absorb(self, reading: float, i: int, count: int) -> None:
         rate, surprise = 1.0 / float(max(count, 1)), reading - self.mean[i]

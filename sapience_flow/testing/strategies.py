@@ -1,7 +1,7 @@
 """Hypothesis strategies for parameters, sizes, port values, ticks and whole graphs."""
 
 import inspect
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..authoring.members import Input, Output
 from ..authoring.parameters import declared_parameters
 from ..authoring.ranges import UNLIMITED, Limits
 from ..authoring.sizes import Sizes
-from ..authoring.types import Array, PortType
+from ..authoring.types import Array, PortType, symbols
 from ..graph.graph import Graph
 from ..graph.plan import Port
 from .annotations import SPAN, from_annotation
@@ -103,6 +103,13 @@ def alone(component: Component, sizes: Mapping[str, int], unwired: Collection[st
         for n, m in component._members.items()
         if isinstance(m, Input) and n not in unwired
     }
+    outputs = {n: m.type for n, m in component._members.items() if isinstance(m, Output)}
+
+    def sizes_in(types: Iterable[PortType]) -> set[str]:
+        return {name for type in types for axis in type.axes for name in symbols(axis)}
+
+    empty = sizes_in(component._members[name].type for name in unwired)
+    empty -= sizes_in([*inputs.values(), *outputs.values()])
     return Graph(
         inputs={
             n: str(t.with_axes(f"{n}_{i}" for i in range(len(t.axes)))) for n, t in inputs.items()
@@ -110,8 +117,8 @@ def alone(component: Component, sizes: Mapping[str, int], unwired: Collection[st
         nodes={NODE: component},
         edges=[f"{name} -> {NODE}.{name}" for name in inputs],
         order=[f"{NODE}.{step}" for step in component._steps],
-        outputs={n: f"{NODE}.{n}" for n, m in component._members.items() if isinstance(m, Output)},
-        sizes={f"{NODE}.{name}": size for name, size in sizes.items()},
+        outputs={n: f"{NODE}.{n}" for n in outputs},
+        sizes={f"{NODE}.{name}": size for name, size in sizes.items() if name not in empty},
     )
 
 

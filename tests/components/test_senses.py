@@ -105,3 +105,18 @@ def test_the_bridge_reckons_a_predictable_reading_and_leaves_noise_missing():
         flow.tick(reading=None, executed=pushes[tick])
         expected = readings[tick, 0] if tick < 1995 else np.nan
         assert_allclose(flow["it.bridged"], [expected, np.nan], atol=0.01)
+
+
+def test_the_bridge_learns_as_a_float64_calculation_does():
+    flow = one_node("Bridge", "step", {"reading": "float32[1]", "executed": "float32[2]"})
+    rng, weights, mean_error = np.random.default_rng(0), np.zeros(3), 0
+    readings, actions = rng.normal(size=(20, 1)), rng.normal(size=(20, 2))
+    flow.run(reading=readings, executed=actions)
+    changes = np.diff(readings[:, 0], prepend=readings[0])
+    for tick in range(1, 20):
+        x = np.append(changes[tick - 1], actions[tick])
+        error = changes[tick] - weights @ x
+        weights += 0.1 * error * x / (0.1 + x @ x)
+        mean_error += 0.01 * (abs(error) - mean_error)
+    assert_allclose(np.append(flow["it.momentum"], flow["it.response"]), weights, atol=1e-5)
+    assert_allclose(flow["it.mean_error"], mean_error, rtol=1e-5)
