@@ -66,13 +66,11 @@ class LinearLearner(sf.Component):
         old, rate = self.weights, 1.0 - (1.0 - self.last_refit_rate) * self.rehearsed
         count = self.active
         for row in range(math.ceil(self.diligence * float(len(self.old_contexts.values)))):
-            indices, values = self.old_contexts.indices[row], self.old_contexts.values[row]
-            read_out(indices, values, count, old, self.change)
-            indices, values = self.new_contexts.indices[row], self.new_contexts.values[row]
-            read_out(indices, values, count, self.new_weights, self.outputs)
+            read_out(self.old_contexts[row], count, old, self.change)
+            read_out(self.new_contexts[row], count, self.new_weights, self.outputs)
             for column in sf.lanes(len(self.change)):
                 self.change[column] = rate * (self.change[column] - self.outputs[column])
-            nudge(indices, values, count, self.new_weights, self.change)
+            nudge(self.new_contexts[row], count, self.new_weights, self.change)
 
     @sf.learns
     @sf.kernel
@@ -92,10 +90,9 @@ def replace(weights: sf.Array, new_weights: sf.Array) -> None:
             new_weights[row, column] = 0.0
 
 
-def read_out(
-    indices: sf.Array, values: sf.Array, count: int, weights: sf.Array, out: sf.Array
-) -> None:
+def read_out(context: sf.Sparse, count: int, weights: sf.Array, out: sf.Array) -> None:
     """out = input . weights, over the input's first `count` slots."""
+    indices, values = context
     if len(out) > NARROW:
         fill(out, 0.0)
         for k in range(count):
@@ -129,13 +126,12 @@ def reach(values: sf.Array, first: int, last: int) -> float:
     return 1.0 / max(sf.total(energy), 1e-12)
 
 
-def nudge(
-    indices: sf.Array, values: sf.Array, count: int, weights: sf.Array, change: sf.Array
-) -> None:
+def nudge(context: sf.Sparse, count: int, weights: sf.Array, change: sf.Array) -> None:
     """Move this input's read-out by exactly `change`: weights += input change / |input|^2."""
     if len(change) > NARROW:
-        nudge_columns(indices, values, count, weights, change, 0, len(change))
+        nudge_columns(context, count, weights, change, 0, len(change))
         return
+    indices, values = context
     count = trimmed(values, count)
     scale = reach(values, 0, count)
     for block in sf.lanes(len(change) // 4):
@@ -152,8 +148,7 @@ def nudge(
 
 
 def nudge_columns(
-    indices: sf.Array,
-    values: sf.Array,
+    context: sf.Sparse,
     count: int,
     weights: sf.Array,
     change: sf.Array,
@@ -161,6 +156,7 @@ def nudge_columns(
     last: int,
 ) -> None:
     """`nudge`, for the columns from `first` to `last` alone."""
+    indices, values = context
     scale = reach(values, 0, count)
     for k in range(count):
         row, share = weights[indices[k]], scale * values[k]

@@ -60,8 +60,9 @@ class BeliefReader(sf.Component):
         self.kernel_of = np.flatnonzero(self.position_of != NONE)
         self.first_kernel = starts(self.linked)
 
-    def gather(self, indices: sf.Array, values: sf.Array, posteriors: sf.Array) -> None:
+    def gather(self, belief: sf.Sparse, posteriors: sf.Array) -> None:
         """Write out its nodes' parts of a belief, each summing to one."""
+        indices, values = belief
         fill(posteriors, 0.0)
         for k in sf.lanes(len(values)):
             if values[k] > 0.0 and self.position_of[indices[k]] != NONE:

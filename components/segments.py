@@ -34,18 +34,17 @@ def positions(given: sf.Size, own: sf.Size) -> sf.Array:
     return found
 
 
-def take(
-    indices: sf.Array, values: sf.Array, option_of: sf.Array, group_of: sf.Array, picked: sf.Array
-) -> None:
+def take(choice: sf.Sparse, option_of: sf.Array, group_of: sf.Array, picked: sf.Array) -> None:
     """Note the option that a choice picks in each own group. A later entry overrules an earlier."""
-    for k in range(len(indices)):
-        option = option_of[indices[k]]
-        if values[k] != 0.0 and option != NONE:
+    for k in range(len(choice.indices)):
+        option = option_of[choice.indices[k]]
+        if choice.values[k] != 0.0 and option != NONE:
             picked[group_of[option]] = option
 
 
-def announce(picked: sf.Array, indices: sf.Array, values: sf.Array) -> None:
+def announce(picked: sf.Array, choice: sf.Sparse) -> None:
     """Write each group's option, or NONE, as a sparse choice."""
+    indices, values = choice
     for group in sf.lanes(len(picked)):
         indices[group], values[group] = max(picked[group], 0), float(picked[group] != NONE)
 

@@ -24,13 +24,14 @@ def fill(target: sf.Array, value: float) -> None:
         target[i] = value
 
 
-def copy_sparse(indices: sf.Array, values: sf.Array, to: sf.Array, to_values: sf.Array) -> None:
-    copy(indices, to)
-    copy(values, to_values)
+def copy_sparse(source: sf.Sparse, target: sf.Sparse) -> None:
+    copy(source.indices, target.indices)
+    copy(source.values, target.values)
 
 
-def pack(dense: sf.Array, gain: float, indices: sf.Array, values: sf.Array, room: int) -> None:
+def pack(dense: sf.Array, gain: float, sparse: sf.Sparse, room: int) -> None:
     """Write `gain` times a dense vector into the first `room` slots of a sparse one."""
+    indices, values = sparse
     for k in sf.lanes(room):
         indices[k], values[k] = 0, 0.0
     used = 0

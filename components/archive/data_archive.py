@@ -5,7 +5,7 @@ from annotated_types import Ge
 
 import sapience_flow as sf
 
-from ..vectors import COUNT, copy
+from ..vectors import COUNT, copy, copy_sparse
 from .replay import Replay
 
 GAPPY = 0.01
@@ -93,7 +93,7 @@ class DataArchive(Replay):
             row = (self.recoded + out) % self.capacity
             copy(self.observations[row], self.batch[out])
             copy(self.poses[row], self.batch_poses[out])
-            self.choice_of(row, self.batch_choices.indices[out], self.batch_choices.values[out])
+            copy_sparse(self.choices[row], self.batch_choices[out])
             self.batch_follows[out] = self.follows[row] and self.recoded + out > oldest
 
     @sf.learns
@@ -102,12 +102,7 @@ class DataArchive(Replay):
         """Cache their new contexts in the spare bank."""
         for out in sf.lanes(min(self.batch_count, self.capacity)):
             row = (self.recoded + out) % self.capacity
-            self.cache(
-                1 - self.bank,
-                row,
-                self.batch_contexts.indices[out],
-                self.batch_contexts.values[out],
-            )
+            copy_sparse(self.batch_contexts[out], self.contexts[1 - self.bank, row])
             self.rarities[row] = self.batch_rarities[out]
         self.recoded += self.batch_count
         self.stale = self.recoded < self.written
@@ -118,12 +113,8 @@ class DataArchive(Replay):
         """Send random rows' old and new contexts, for learners to carry over what they know."""
         for out in sf.lanes(self.batch_rows):
             row = sf.random_below(max(self.held(), 1))
-            self.context_of(
-                self.bank, row, self.old_contexts.indices[out], self.old_contexts.values[out]
-            )
-            self.context_of(
-                1 - self.bank, row, self.new_contexts.indices[out], self.new_contexts.values[out]
-            )
+            copy_sparse(self.contexts[self.bank, row], self.old_contexts[out])
+            copy_sparse(self.contexts[1 - self.bank, row], self.new_contexts[out])
         rows = max(float(self.held()), self.rows_per_feature * float(self.sizes["features"]))
         self.rehearsal_rows += self.batch_rows
         self.rehearsed = min(float(self.rehearsal_rows) / max(self.rehearsals * rows, 1.0), 1.0)

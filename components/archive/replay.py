@@ -5,7 +5,7 @@ from typing import Literal
 
 import sapience_flow as sf
 
-from ..vectors import COUNT
+from ..vectors import COUNT, copy_sparse
 from .rows import Rows
 
 
@@ -98,13 +98,9 @@ class Replay(Rows):
             weight = math.exp(self.correction * math.log(min(max(share, 1e-30), 1.0)))
         for i in sf.lanes(newest - oldest + 1):
             row, out = (oldest + i) % self.capacity, stretch * (self.replay_steps + 1) + i
-            self.context_of(
-                self.bank, row, self.replay_contexts.indices[out], self.replay_contexts.values[out]
-            )
-            self.choice_of(row, self.replay_choices.indices[out], self.replay_choices.values[out])
-            self.replay_rewards[out], self.replay_terminal[out] = (
-                self.rewards[row],
-                self.terminal[row],
-            )
+            copy_sparse(self.contexts[self.bank, row], self.replay_contexts[out])
+            copy_sparse(self.choices[row], self.replay_choices[out])
+            self.replay_rewards[out] = self.rewards[row]
+            self.replay_terminal[out] = self.terminal[row]
             self.replay_follows[out] = i > 0 and self.follows[row]
             self.replay_weights[out], self.sent[out] = weight, row

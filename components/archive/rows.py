@@ -57,28 +57,10 @@ class Rows(sf.Component):
         row = self.written % self.capacity
         copy(self.observation, self.observations[row])
         copy(self.pose, self.poses[row])
-        copy_sparse(
-            self.choice.indices,
-            self.choice.values,
-            self.choices.indices[row],
-            self.choices.values[row],
-        )
-        self.cache(self.bank, row, self.context.indices, self.context.values)
+        copy_sparse(self.choice, self.choices[row])
+        copy_sparse(self.context, self.contexts[self.bank, row])
         self.rewards[row], self.rarities[row] = self.reward, self.rarity
         self.terminal[row], self.follows[row] = self.terminated, self.mid_episode
         self.mid_episode = not (self.terminated or self.truncated)
         self.written += 1
         return int(row)
-
-    def cache(self, bank: int, row: int, indices: sf.Array, values: sf.Array) -> None:
-        copy_sparse(
-            indices, values, self.contexts.indices[bank, row], self.contexts.values[bank, row]
-        )
-
-    def context_of(self, bank: int, row: int, indices: sf.Array, values: sf.Array) -> None:
-        copy_sparse(
-            self.contexts.indices[bank, row], self.contexts.values[bank, row], indices, values
-        )
-
-    def choice_of(self, row: int, indices: sf.Array, values: sf.Array) -> None:
-        copy_sparse(self.choices.indices[row], self.choices.values[row], indices, values)

@@ -137,8 +137,9 @@ class Ascent(Tree):
             if direct and not self.blank[self.root] and math.isnan(self.point[link]):
                 self.point[link] = self.guesses[self.link_input[link]]
 
-    def publish(self, indices: sf.Array, values: sf.Array, hide_blanks: bool) -> None:
+    def publish(self, belief: sf.Sparse, hide_blanks: bool) -> None:
         """Write every node's best kernels, times its gain, as one sparse vector."""
+        indices, values = belief
         for node in sf.lanes(self.nodes):
             gain = 0.0 if hide_blanks and self.blank[node] else self.gains[node]
             for k in range(self.first_kept[node], self.first_kept[node + 1]):

@@ -7,7 +7,7 @@ import numpy as np
 import sapience_flow as sf
 
 from ..segments import NONE, owners, positions, take
-from ..vectors import copy, copy_sparse, decay, fill, normalise, surprise
+from ..vectors import copy, decay, fill, normalise, surprise
 from .ascent import LEAST_CHANCE, Ascent
 from .tree import AWAKE
 
@@ -72,9 +72,10 @@ class Inference(Ascent):
     def sense(self) -> None:
         """1a: pass likelihoods up."""
         self.rarity = self.ascend(AWAKE, self.reading, self.pose)
-        self.publish(self.likelihood.indices, self.likelihood.values, True)
+        self.publish(self.likelihood, True)
         copy(self.point, self.sensed)
-        copy_sparse(self.best, self.chances, self.sensed_best, self.sensed_chances)
+        copy(self.best, self.sensed_best)
+        copy(self.chances, self.sensed_chances)
 
     @sf.kernel
     def weigh(self) -> None:
@@ -91,7 +92,7 @@ class Inference(Ascent):
         for node in range(self.root + 1):
             if self.swayed[node]:
                 self.pass_up(node)
-        take(self.choices.indices, self.choices.values, self.option_of, self.node_of, self.intent)
+        take(self.choices, self.option_of, self.node_of, self.intent)
         against = -math.log(max(self.dissent, LEAST_CHANCE))
         for option in sf.lanes(len(self.offered)):
             chosen = self.intent[self.node_of[option]]
@@ -125,7 +126,7 @@ class Inference(Ascent):
             if self.siblings:
                 for k in range(self.first_child[node], self.first_child[node + 1]):
                     self.tell_child(node, self.children[k])
-        self.publish(self.belief.indices, self.belief.values, False)
+        self.publish(self.belief, False)
         for i in sf.lanes(len(self.reading)):
             self.inferred[i] = self.guesses[i] if math.isnan(self.reading[i]) else self.reading[i]
 

@@ -77,7 +77,7 @@ class Sleep(Learning):
         """Encode a batch of archived readings with the new kernels."""
         for row in range(min(self.batch_count, len(self.batch))):
             self.batch_rarities[row] = self.ascend(SHADOW, self.batch[row], self.batch_poses[row])
-            self.publish(self.batch_beliefs.indices[row], self.batch_beliefs.values[row], True)
+            self.publish(self.batch_beliefs[row], True)
 
     @sf.learns
     @sf.kernel

@@ -51,24 +51,22 @@ class Curiosity(LinearLearner):
     @sf.kernel
     def step(self) -> None:
         """1f: reward this tick."""
-        indices, values = self.likelihood.indices, self.likelihood.values
-        read_out(indices, values, self.active, self.weights, self.outputs)
+        read_out(self.likelihood, self.active, self.weights, self.outputs)
         self.measure, familiarity = self.gauge(), max(self.outputs[FAMILIARITY], 0.0)
         if self.learning:
             novelty = math.exp(-familiarity)
             self.change[MEASURE] = max(self.rate, novelty) * (self.measure - self.outputs[MEASURE])
             self.change[FAMILIARITY] = math.log1p(novelty)
-            nudge(indices, values, self.active, self.weights, self.change)
+            nudge(self.likelihood, self.active, self.weights, self.change)
             self.stakes = max(self.stakes, abs(self.external))
         self.reward = self.worth(self.interest(self.measure, familiarity))
 
     @sf.learns
     @sf.kernel
     def replay(self) -> None:
-        indices, values = self.replay_contexts.indices, self.replay_contexts.values
-        for row in range(len(indices)):
+        for row in range(len(self.replay_follows)):
             if self.replay_follows[row]:
-                read_out(indices[row], values[row], self.active, self.weights, self.outputs)
+                read_out(self.replay_contexts[row], self.active, self.weights, self.outputs)
                 measure, familiarity = self.outputs[MEASURE], self.outputs[FAMILIARITY]
                 interest = self.interest(max(measure, 0.0), max(familiarity, 0.0))
                 self.replay_curiosity[row] = self.worth(interest)

@@ -34,7 +34,7 @@ class ActorCritic(Decider):
         """3b: train the last context's value towards this one's."""
         if self.age > 1:
             then, column = self.slot(1), len(self.policy)
-            indices, values = self.past_contexts.indices[then], self.past_contexts.values[then]
+            indices, values = self.past_contexts[then]
             before = 0.0
             for k in sf.lanes(len(values)):
                 before += values[k] * self.weights[indices[k], column]
@@ -43,7 +43,12 @@ class ActorCritic(Decider):
             if self.learning:
                 self.change[column] = self.pace() * self.critic_rate * self.dopamine
                 nudge_columns(
-                    indices, values, self.active, self.weights, self.change, column, column + 1
+                    self.past_contexts[then],
+                    self.active,
+                    self.weights,
+                    self.change,
+                    column,
+                    column + 1,
                 )
                 self.note(self.dopamine)
 
@@ -51,26 +56,22 @@ class ActorCritic(Decider):
     @sf.kernel
     def learn(self) -> None:
         """Learn from the replayed rows, newest first."""
-        indices, values = self.replay_contexts.indices, self.replay_contexts.values
         future, continuing = 0.0, False
-        for after in range(len(indices) - 1, 0, -1):
+        for after in range(self.sizes["replay_rows"] - 1, 0, -1):
             if self.replay_follows[after]:
                 if self.replay_terminal[after]:
                     future = 0.0
                 elif not continuing:
-                    future = self.evaluate(indices[after], values[after])
+                    future = self.evaluate(self.replay_contexts[after])
                 reward = self.replay_rewards[after] + self.replay_curiosity[after]
                 future = self.update(after, reward + self.discount * future)
             continuing = self.replay_follows[after]
 
     def update(self, after: int, target: float) -> float:
         """Learn the step that led to a row. Return the new value of its start, plus the carry."""
-        indices, values = (
-            self.replay_contexts.indices[after - 1],
-            self.replay_contexts.values[after - 1],
-        )
-        chosen, acted = self.replay_choices.indices[after], self.replay_choices.values[after]
-        value = self.evaluate(indices, values)
+        context = self.replay_contexts[after - 1]
+        chosen, acted = self.replay_choices[after]
+        value = self.evaluate(context)
         advantage, chance = 0.0, 1.0
         for k in range(len(chosen)):
             if acted[k] != 0.0:
@@ -82,9 +83,9 @@ class ActorCritic(Decider):
         error = target - value - self.anchor * advantage
 
         step = self.pace() * self.replay_weights[after] * error
-        self.lean(self.policy, chosen, acted, self.actor_rate * step)
+        self.lean(self.policy, self.replay_choices[after], self.actor_rate * step)
         self.change[len(self.policy)] = self.critic_rate * step
-        nudge(indices, values, self.active, self.weights, self.change)
+        nudge(context, self.active, self.weights, self.change)
         self.replay_errors[after] = error
         self.note(error)
         return float(value + self.critic_rate * step + self.trace * chance * error)

@@ -113,19 +113,18 @@ class Decider(LinearLearner):
     def step(self) -> None:
         """3a: value this tick's context, and choose."""
         self.review()
-        indices, values, kept = self.context.indices, self.context.values, len(self.belief.values)
-        copy_sparse(self.belief.indices, self.belief.values, indices, values)
+        indices, values = self.context
+        kept = len(self.belief.values)
+        copy_sparse(self.belief, self.context)
         for k in sf.lanes(len(self.history.values)):
             indices[kept + k] = self.sizes["kernels"] + self.history.indices[k]
             values[kept + k] = self.history.values[k]
-        self.value = self.evaluate(indices, values)
+        self.value = self.evaluate(self.context)
         self.choose()
         self.age += 1
         self.ending = self.terminated or self.truncated
         now = self.slot(0)
-        copy_sparse(
-            indices, values, self.past_contexts.indices[now], self.past_contexts.values[now]
-        )
+        copy_sparse(self.context, self.past_contexts[now])
         copy(self.policy, self.past_policies[now])
         self.credits[now] = 0.0
         self.ticks += int(self.learning)
@@ -141,10 +140,8 @@ class Decider(LinearLearner):
             share *= self.trace
             if ago == self.span or self.ending:
                 step = self.pace() * self.actor_rate * self.credits[then]
-                chosen, acted = self.past_choices.indices[then], self.past_choices.values[then]
-                self.lean(self.past_policies[then], chosen, acted, step)
-                indices, values = self.past_contexts.indices[then], self.past_contexts.values[then]
-                nudge(indices, values, self.active, self.weights, self.change)
+                self.lean(self.past_policies[then], self.past_choices[then], step)
+                nudge(self.past_contexts[then], self.active, self.weights, self.change)
 
     def slot(self, ago: int) -> int:
         return int((self.age + self.span + 1 - ago) % (self.span + 1))
@@ -154,13 +151,11 @@ class Decider(LinearLearner):
 
     def review(self) -> None:
         """Settle what came of the last choice."""
-        overruled, acted = self.overruled.indices, self.overruled.values
-        take(overruled, acted, self.option_of, self.group_of, self.picked)
+        take(self.overruled, self.option_of, self.group_of, self.picked)
         for group in sf.lanes(len(self.picked)):
             self.picked[group] = self.picked[group] if self.open[group] else NONE
-        announce(self.picked, self.done.indices, self.done.values)
-        last = self.slot(0)
-        announce(self.picked, self.past_choices.indices[last], self.past_choices.values[last])
+        announce(self.picked, self.done)
+        copy_sparse(self.done, self.past_choices[self.slot(0)])
 
     def choose(self) -> None:
         exploration = self.exploration / (1.0 + float(self.ticks) / self.exploration_halflife)
@@ -182,19 +177,20 @@ class Decider(LinearLearner):
             group = self.group_of[self.drawn[head]]
             if self.open[group]:
                 self.picked[group], self.routine[group] = self.drawn[head], not self.exploring[head]
-        announce(self.picked, self.choice.indices, self.choice.values)
+        announce(self.picked, self.choice)
 
-    def evaluate(self, indices: sf.Array, values: sf.Array) -> float:
+    def evaluate(self, context: sf.Sparse) -> float:
         """Work out a context's preferences and policy, and return the critic's first unit."""
-        read_out(indices, values, self.active, self.weights, self.outputs)
+        read_out(context, self.active, self.weights, self.outputs)
         sharpness = 1.0 / max(self.temperature * self.mean_error, 1e-30)
         for head in range(len(self.drawn)):
             first, last = self.first_option[head], self.first_option[head + 1]
             softmax(self.outputs, sharpness, first, last, self.policy)
         return float(self.outputs[len(self.policy)])
 
-    def lean(self, policy: sf.Array, chosen: sf.Array, acted: sf.Array, step: float) -> None:
+    def lean(self, policy: sf.Array, done: sf.Sparse, step: float) -> None:
         """change = step (done - policy), as a mean over the options that were done."""
+        chosen, acted = done
         count = 0.0
         for k in range(len(acted)):
             count += float(acted[k] != 0.0)

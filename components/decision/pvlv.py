@@ -49,8 +49,7 @@ class Pvlv(Decider):
     @sf.kernel
     def criticise(self) -> None:
         """3b: make dopamine, and train the four units."""
-        indices, values = self.context.indices, self.context.values
-        self.dopamine = self.condition(LIVE, indices, values, self.reward, self.curiosity)
+        self.dopamine = self.condition(LIVE, self.context, self.reward, self.curiosity)
         if self.learning:
             self.note(self.dopamine)
 
@@ -58,37 +57,30 @@ class Pvlv(Decider):
     @sf.kernel
     def learn(self) -> None:
         """Live through the replayed rows again, and then credit their choices, newest first."""
-        indices, values = self.replay_contexts.indices, self.replay_contexts.values
-        for row in range(len(indices)):
+        rows = len(self.replay_follows)
+        for row in range(rows):
             follows = self.replay_follows[row]
             if not follows:
                 fill(self.last_levels[REPLAYED], 0.0)
                 fill(self.last_belief[REPLAYED], 0.0)
-            if follows or self.replay_follows[min(row + 1, len(indices) - 1)]:
-                self.evaluate(indices[row], values[row])
+            if follows or self.replay_follows[min(row + 1, rows - 1)]:
+                self.evaluate(self.replay_contexts[row])
                 reward, curiosity = self.replay_rewards[row], self.replay_curiosity[row]
                 self.replay_errors[row] = self.condition(
-                    REPLAYED, indices[row], values[row], reward, curiosity
+                    REPLAYED, self.replay_contexts[row], reward, curiosity
                 )
                 self.note(self.replay_errors[row])
         credit = 0.0
-        for after in range(len(indices) - 1, 0, -1):
+        for after in range(rows - 1, 0, -1):
             later = 0.0 if self.replay_terminal[after] else self.trace * credit
             credit = self.replay_errors[after] + later if self.replay_follows[after] else 0.0
             if credit != 0.0:
-                self.evaluate(indices[after - 1], values[after - 1])
+                self.evaluate(self.replay_contexts[after - 1])
                 step = self.pace() * self.actor_rate * self.replay_weights[after] * credit
-                self.lean(
-                    self.policy,
-                    self.replay_choices.indices[after],
-                    self.replay_choices.values[after],
-                    step,
-                )
-                nudge(indices[after - 1], values[after - 1], self.active, self.weights, self.change)
+                self.lean(self.policy, self.replay_choices[after], step)
+                nudge(self.replay_contexts[after - 1], self.active, self.weights, self.change)
 
-    def condition(
-        self, life: int, indices: sf.Array, values: sf.Array, reward: float, curiosity: float
-    ) -> float:
+    def condition(self, life: int, context: sf.Sparse, reward: float, curiosity: float) -> float:
         """One tick of the critic, on a context whose read-out is in `outputs`."""
         pve = NEUTRAL + NEUTRAL * min(max(reward, -1.0), 1.0)
         pvi, pvr, lve, lvi = self.level(PVI), self.level(PVR), self.level(LVE), self.level(LVI)
@@ -102,7 +94,7 @@ class Pvlv(Decider):
         dopamine = primary - last[0] if gate else learned - last[1]
         last[0], last[1] = (0.0, 0.0) if gate else (primary, learned)
         if not self.revised:
-            dopamine = self.onset(life, indices, values) + (primary if gate else 0.0)
+            dopamine = self.onset(life, context) + (primary if gate else 0.0)
         dopamine += curiosity - last[2]
         last[2] = curiosity
         if self.learning:
@@ -110,18 +102,19 @@ class Pvlv(Decider):
             timed = kept if self.active > kept else 0
             expectation = (1.0 if reinforced else NEUTRAL) - pvr
             expectation *= 1.0 if expectation > 0.0 else 0.01
-            self.teach(PVI, indices, values, timed, self.active, self.pvi_rate * primary)
-            self.teach(PVR, indices, values, timed, self.active, self.pvr_rate * expectation)
+            self.teach(PVI, context, timed, self.active, self.pvi_rate * primary)
+            self.teach(PVR, context, timed, self.active, self.pvr_rate * expectation)
             if gate:
-                self.teach(LVE, indices, values, 0, kept, self.lve_rate * (pve - lve))
-                self.teach(LVI, indices, values, 0, kept, self.lvi_rate * (pve - lvi))
+                self.teach(LVE, context, 0, kept, self.lve_rate * (pve - lve))
+                self.teach(LVI, context, 0, kept, self.lvi_rate * (pve - lvi))
         return float(dopamine)
 
     def level(self, unit: int) -> float:
         return float(min(max(NEUTRAL + self.outputs[len(self.policy) + unit], 0.0), 1.0))
 
-    def onset(self, life: int, indices: sf.Array, values: sf.Array) -> float:
+    def onset(self, life: int, context: sf.Sparse) -> float:
         """LVe - LVi through depressing synapses, which pass only a rise in their input."""
+        indices, values = context
         before, first, burst = self.last_belief[life], len(self.policy), 0.0
         for k in sf.lanes(self.sizes["kept"]):
             weights, rise = self.weights[indices[k]], max(values[k] - before[indices[k]], 0.0)
@@ -131,10 +124,9 @@ class Pvlv(Decider):
             before[indices[k]] += values[k]
         return sf.total(burst)
 
-    def teach(
-        self, unit: int, indices: sf.Array, values: sf.Array, first: int, last: int, change: float
-    ) -> None:
+    def teach(self, unit: int, context: sf.Sparse, first: int, last: int, change: float) -> None:
         """Move one unit by `change`, through the weights of some of the context's slots."""
+        indices, values = context
         step = change * reach(values, first, last)
         for k in sf.lanes(first, last):
             if values[k] != 0.0:

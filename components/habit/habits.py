@@ -53,7 +53,7 @@ class Habits(LinearLearner):
     @sf.kernel
     def step(self) -> None:
         """4a: decide in every group that it has mastered."""
-        read_out(self.belief.indices, self.belief.values, self.active, self.weights, self.outputs)
+        read_out(self.belief, self.active, self.weights, self.outputs)
         own, others = 0.0, 0.0
         for group in sf.lanes(len(self.picked)):
             best, most = NONE, self.mastery
@@ -68,13 +68,12 @@ class Habits(LinearLearner):
             others += float(left and self.teacher.values[k] != 0.0)
         own, others = sf.total(own), sf.total(others)
         self.share = own / max(own + others, 1.0)
-        announce(self.picked, self.choice.indices, self.choice.values)
+        announce(self.picked, self.choice)
 
     @sf.learns
     @sf.kernel
     def learn(self) -> None:
         """4b: move towards the teacher's choice, and away from a habit that has just failed."""
-        indices, values = self.belief.indices, self.belief.values
         for k in range(len(self.teacher.values)):
             if self.teacher.values[k] != 0.0:
                 chosen = self.teacher.indices[k]
@@ -84,21 +83,20 @@ class Habits(LinearLearner):
                     self.change[option] = self.rate * (
                         float(option == chosen) - self.outputs[option]
                     )
-                nudge_columns(indices, values, self.active, self.weights, self.change, first, last)
+                nudge_columns(self.belief, self.active, self.weights, self.change, first, last)
         if self.dopamine < -self.alarm * math.sqrt(self.mean_square):
             self.weaken()
         self.lessons += 1
         count = min(max(self.lessons, 1), self.dopamine_memory)
         self.mean_square += (self.dopamine * self.dopamine - self.mean_square) / float(count)
         copy(self.picked, self.last_picked)
-        copy_sparse(indices, values, self.last_belief.indices, self.last_belief.values)
+        copy_sparse(self.belief, self.last_belief)
 
     def weaken(self) -> None:
-        indices, values = self.last_belief.indices, self.last_belief.values
         for group in range(len(self.last_picked)):
             option = self.last_picked[group]
             if option != NONE:
                 self.change[option] = -self.relapse
                 nudge_columns(
-                    indices, values, self.active, self.weights, self.change, option, option + 1
+                    self.last_belief, self.active, self.weights, self.change, option, option + 1
                 )

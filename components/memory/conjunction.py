@@ -28,37 +28,22 @@ class Conjunction(BeliefReader):
     def step(self) -> None:
         fill(self.products.values, 0.0)
         if self.wanted:
-            self.look(self.belief.indices, self.belief.values)
-            self.multiply(
-                self.contents.indices,
-                self.contents.values,
-                self.products.indices,
-                self.products.values,
-            )
+            self.multiply(self.belief, self.contents, self.products)
 
     @sf.learns
     @sf.kernel
     def recode(self) -> None:
         for row in range(min(self.batch_count, len(self.batch_wanted))):
-            indices, values = self.batch_products.indices[row], self.batch_products.values[row]
-            fill(values, 0.0)
+            products = self.batch_products[row]
+            fill(products.values, 0.0)
             if self.batch_wanted[row]:
-                self.look(self.batch_beliefs.indices[row], self.batch_beliefs.values[row])
-                self.multiply(
-                    self.batch_contents.indices[row],
-                    self.batch_contents.values[row],
-                    indices,
-                    values,
-                )
+                self.multiply(self.batch_beliefs[row], self.batch_contents[row], products)
 
-    def look(self, indices: sf.Array, values: sf.Array) -> None:
-        self.gather(indices, values, self.present)
-        pack(self.present, self.gain, self.seen.indices, self.seen.values, len(self.seen.values))
-
-    def multiply(
-        self, held: sf.Array, strengths: sf.Array, indices: sf.Array, values: sf.Array
-    ) -> None:
+    def multiply(self, belief: sf.Sparse, contents: sf.Sparse, products: sf.Sparse) -> None:
+        self.gather(belief, self.present)
+        pack(self.present, self.gain, self.seen, self.slots)
+        indices, values = products
         for k in sf.lanes(len(values)):
-            now, then = k // len(held), k % len(held)
-            indices[k] = self.seen.indices[now] * self.sizes["held"] + held[then]
-            values[k] = self.seen.values[now] * strengths[then]
+            now, then = k // len(contents.values), k % len(contents.values)
+            indices[k] = self.seen.indices[now] * self.sizes["held"] + contents.indices[then]
+            values[k] = self.seen.values[now] * contents.values[then]

@@ -87,16 +87,14 @@ class WorkingMemory(BeliefReader):
         """5a: set the gates as the deciders say."""
         forget(self.picked)
         if self.changed:
-            take(
-                self.choices.indices, self.choices.values, self.option_of, self.cell_of, self.picked
-            )
+            take(self.choices, self.option_of, self.cell_of, self.picked)
 
     @sf.kernel
     def store(self) -> None:
         """5b: fill the cells whose input gate is open."""
-        self.gather(self.belief.indices, self.belief.values, self.present)
+        self.gather(self.belief, self.present)
         self.write(self.picked, self.present, self.stored)
-        self.show(self.stored, self.contents.indices, self.contents.values)
+        self.show(self.stored, self.contents)
 
     @sf.kernel
     def recall(self) -> None:
@@ -106,8 +104,8 @@ class WorkingMemory(BeliefReader):
             if self.gate_at(self.picked, cell) == RECALL:
                 for i in range(self.first_kernel[cell], self.first_kernel[cell + 1]):
                     self.echo[i] = self.stored[i]
+        pack(self.echo, 1.0, self.recalled, self.slots)
         indices = self.recalled.indices
-        pack(self.echo, 1.0, indices, self.recalled.values, len(indices))
         for k in sf.lanes(len(indices)):
             indices[k] = self.kernel_of[indices[k]]
 
@@ -121,18 +119,13 @@ class WorkingMemory(BeliefReader):
     def recode(self) -> None:
         """Work the archived gates again on newly encoded beliefs, to give each row contents."""
         for row in range(min(self.batch_count, len(self.batch_follows))):
-            chosen, acted = self.batch_choices.indices[row], self.batch_choices.values[row]
             forget(self.replayed)
-            take(chosen, acted, self.archived_option_of, self.cell_of, self.replayed)
+            take(self.batch_choices[row], self.archived_option_of, self.cell_of, self.replayed)
             self.write(self.replayed, self.new_present, self.new_stored)
             if not self.batch_follows[row]:
                 fill(self.new_stored, 0.0)
-            self.show(
-                self.new_stored, self.batch_contents.indices[row], self.batch_contents.values[row]
-            )
-            self.gather(
-                self.batch_beliefs.indices[row], self.batch_beliefs.values[row], self.new_present
-            )
+            self.show(self.new_stored, self.batch_contents[row])
+            self.gather(self.batch_beliefs[row], self.new_present)
 
     @sf.learns
     @sf.kernel
@@ -140,7 +133,7 @@ class WorkingMemory(BeliefReader):
         """Wake with the same memories, in the new kernels' terms."""
         copy(self.new_stored, self.stored)
         self.write(self.picked, self.new_present, self.stored)
-        self.show(self.stored, self.contents.indices, self.contents.values)
+        self.show(self.stored, self.contents)
         fill(self.recalled.values, 0.0)
 
     def gate_at(self, picked: sf.Array, cell: int) -> int:
@@ -156,5 +149,5 @@ class WorkingMemory(BeliefReader):
                 for i in range(self.first_kernel[cell], self.first_kernel[cell + 1]):
                     stored[i] = min(present[i], 1.0)
 
-    def show(self, stored: sf.Array, indices: sf.Array, values: sf.Array) -> None:
-        pack(stored, self.strength, indices, values, len(values))
+    def show(self, stored: sf.Array, contents: sf.Sparse) -> None:
+        pack(stored, self.strength, contents, len(contents.values))

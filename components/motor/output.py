@@ -59,7 +59,7 @@ class MotorOutput(sf.Component):
 
     @sf.kernel
     def step(self) -> None:
-        take(self.choices.indices, self.choices.values, self.option_of, self.group_of, self.picked)
+        take(self.choices, self.option_of, self.group_of, self.picked)
         fill(self.action, 0.0)
         for group in range(len(self.picked)):
             if self.picked[group] != NONE:

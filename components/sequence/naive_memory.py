@@ -11,16 +11,12 @@ class NaiveMemory(SequentialMemory):
     multiplies up and the belief locks in.
     """
 
-    def look_ahead(
-        self, indices: sf.Array, values: sf.Array, weights: sf.Array, out: sf.Array
-    ) -> None:
+    def look_ahead(self, line: sf.Sparse, weights: sf.Array, out: sf.Array) -> None:
         fill(out, 0.0)
         for k in range(self.slots):
-            out[indices[k] % len(out)] += abs(values[k])
+            out[line.indices[k] % len(out)] += abs(line.values[k])
         for link in range(len(self.first_kernel) - 1):
             normalise(out, self.first_kernel[link], self.first_kernel[link + 1], 1.0)
 
-    def correct(
-        self, indices: sf.Array, values: sf.Array, expected: sf.Array, weights: sf.Array
-    ) -> None:
+    def correct(self, line: sf.Sparse, expected: sf.Array, weights: sf.Array) -> None:
         """It has nothing to learn."""

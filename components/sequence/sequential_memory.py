@@ -4,7 +4,7 @@ import sapience_flow as sf
 
 from ..linear import nudge, padded, read_out, replace
 from ..reader import BeliefReader, Names
-from ..vectors import copy, copy_sparse, fill, pack, softmax
+from ..vectors import copy_sparse, fill, pack, softmax
 
 
 class SequentialMemory(BeliefReader):
@@ -54,18 +54,18 @@ class SequentialMemory(BeliefReader):
     @sf.kernel
     def read(self) -> None:
         """2a: take in the latest belief."""
-        self.gather(self.belief.indices, self.belief.values, self.present)
+        self.gather(self.belief, self.present)
 
     @sf.learns
     @sf.kernel
     def learn(self) -> None:
         """2b: train the last prediction towards it."""
-        self.correct(self.history.indices, self.history.values, self.expected, self.weights)
+        self.correct(self.history, self.expected, self.weights)
 
     @sf.kernel
     def shift(self) -> None:
         """2c: push it into the delay line."""
-        self.push(self.history.indices, self.history.values, self.present)
+        self.push(self.history, self.present)
 
     @sf.kernel
     def predict(self) -> None:
@@ -75,55 +75,44 @@ class SequentialMemory(BeliefReader):
     @sf.kernel
     def recall(self) -> None:
         """Run ahead on a copy of the line, feeding back each node's likeliest kernel (5.3)."""
-        indices, values = self.imagined.indices, self.imagined.values
-        copy_sparse(self.history.indices, self.history.values, indices, values)
+        copy_sparse(self.history, self.imagined)
         for ahead in range(len(self.recalled)):
-            self.look_ahead(indices, values, self.weights, self.recalled[ahead])
+            self.look_ahead(self.imagined, self.weights, self.recalled[ahead])
             self.sharpen(self.recalled[ahead])
-            self.push(indices, values, self.recalled[ahead])
+            self.push(self.imagined, self.recalled[ahead])
 
     @sf.learns
     @sf.kernel
     def recode(self) -> None:
         """Learn afresh from a batch of newly encoded beliefs, and give each its delay line."""
-        indices, values = self.new_history.indices, self.new_history.values
         for row in range(min(self.batch_count, len(self.batch_follows))):
-            self.gather(
-                self.batch_beliefs.indices[row], self.batch_beliefs.values[row], self.present
-            )
+            self.gather(self.batch_beliefs[row], self.present)
             if self.batch_follows[row]:
-                self.look_ahead(indices, values, self.new_weights, self.new_expected)
-                self.correct(indices, values, self.new_expected, self.new_weights)
+                self.look_ahead(self.new_history, self.new_weights, self.new_expected)
+                self.correct(self.new_history, self.new_expected, self.new_weights)
             else:
-                fill(values, 0.0)
-            self.push(indices, values, self.present)
-            copy_sparse(
-                indices, values, self.batch_histories.indices[row], self.batch_histories.values[row]
-            )
+                fill(self.new_history.values, 0.0)
+            self.push(self.new_history, self.present)
+            copy_sparse(self.new_history, self.batch_histories[row])
 
     @sf.learns
     @sf.kernel
     def commit(self) -> None:
         replace(self.weights, self.new_weights)
-        copy(self.new_history.indices, self.history.indices)
-        copy(self.new_history.values, self.history.values)
+        copy_sparse(self.new_history, self.history)
         self.send()
 
     def send(self) -> None:
-        self.look_ahead(self.history.indices, self.history.values, self.weights, self.expected)
+        self.look_ahead(self.history, self.weights, self.expected)
         for i in sf.lanes(len(self.expected)):
             self.prediction[self.kernel_of[i]] = min(self.expected[i], 1.0)
 
-    def look_ahead(
-        self, indices: sf.Array, values: sf.Array, weights: sf.Array, out: sf.Array
-    ) -> None:
-        read_out(indices, values, len(values), weights, self.logits)
+    def look_ahead(self, line: sf.Sparse, weights: sf.Array, out: sf.Array) -> None:
+        read_out(line, len(line.values), weights, self.logits)
         for link in range(len(self.first_kernel) - 1):
             softmax(self.logits, 1.0, self.first_kernel[link], self.first_kernel[link + 1], out)
 
-    def correct(
-        self, indices: sf.Array, values: sf.Array, expected: sf.Array, weights: sf.Array
-    ) -> None:
+    def correct(self, line: sf.Sparse, expected: sf.Array, weights: sf.Array) -> None:
         """A node that has seen nothing teaches nothing."""
         fill(self.logits, 0.0)
         for link in range(len(self.first_kernel) - 1):
@@ -133,15 +122,16 @@ class SequentialMemory(BeliefReader):
             seen = sf.total(seen)
             for i in sf.lanes(first, last):
                 self.logits[i] = self.rate * (self.present[i] - seen * expected[i])
-        nudge(indices, values, len(values), weights, self.logits)
+        nudge(line, len(line.values), weights, self.logits)
 
-    def push(self, indices: sf.Array, values: sf.Array, newest: sf.Array) -> None:
+    def push(self, line: sf.Sparse, newest: sf.Array) -> None:
+        indices, values = line
         slots, width = self.slots, len(newest)
         for tap in range(self.taps - 1, 0, -1):
             for k in sf.lanes(tap * slots, (tap + 1) * slots):
                 indices[k] = indices[k - slots] % width + tap * width
                 values[k] = values[k - slots]
-        pack(newest, self.strength, indices, values, slots)
+        pack(newest, self.strength, line, slots)
 
     def sharpen(self, chances: sf.Array) -> None:
         for link in sf.lanes(len(self.first_kernel) - 1):

@@ -13,17 +13,16 @@ class Sparsify(sf.Component):
 
     @sf.kernel
     def step(self) -> None:
-        _spell_out(self.reading, self.belief.indices, self.belief.values)
+        _spell_out(self.reading, self.belief)
 
     @sf.kernel
     def recode(self) -> None:
         for row in sf.lanes(len(self.batch)):
-            _spell_out(
-                self.batch[row], self.batch_beliefs.indices[row], self.batch_beliefs.values[row]
-            )
+            _spell_out(self.batch[row], self.batch_beliefs[row])
 
 
-def _spell_out(reading: sf.Array, indices: sf.Array, values: sf.Array) -> None:
+def _spell_out(reading: sf.Array, belief: sf.Sparse) -> None:
+    indices, values = belief
     for i in sf.lanes(len(values)):
         value = reading[i] if i < len(reading) else 1.0
         indices[i], values[i] = i, 0.0 if math.isnan(value) else value

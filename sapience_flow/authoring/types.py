@@ -31,6 +31,9 @@ class Sparse(NamedTuple):
     indices: Array
     values: Array
 
+    def __getitem__(self, row: Any) -> "Sparse":  # type: ignore[override]
+        return Sparse(self.indices[row], self.values[row])
+
     def __setattr__(self, name: str, array: object) -> None:
         if array is not getattr(self, name):  # `+=` assigns the same array back.
             raise FlowError(f"Copy into a sparse port's {name} with `.{name}[:] = ...`.")

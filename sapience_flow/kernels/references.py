@@ -1,6 +1,7 @@
 """Close a function: each name that is not a local becomes a slot or a literal number."""
 
 import ast
+import copy
 import inspect
 from functools import cached_property
 from types import FunctionType
@@ -42,9 +43,20 @@ class References(ast.NodeTransformer):
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         if node.attr == "shape":
             return ast.Attribute(self.visit(node.value), "shape", node.ctx)
+        owner = _dotted(node.value)
+        is_ours = not owner or (len(owner) == 1 and owner[0] in self.locals)
+        if is_ours and node.attr in Sparse._fields and isinstance(node.ctx, ast.Load):
+            half = ast.Constant(Sparse._fields.index(node.attr))
+            return ast.Subscript(self.visit(node.value), half, node.ctx)
         return self.reference(node)
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        if self.is_sparse(node.value):  # A row of a sparse port is the pair of its halves' rows.
+            if isinstance(node.ctx, ast.Store):
+                self.refuse(node, "A kernel writes a sparse port through .indices and .values.")
+            halves = (ast.Attribute(node.value, half, ast.Load()) for half in Sparse._fields)
+            rows = (ast.Subscript(half, copy.deepcopy(node.slice), ast.Load()) for half in halves)
+            return ast.Tuple([self.visit(ast.copy_location(row, node)) for row in rows], ast.Load())
         if self.member_path(node.value) == ("sizes",):
             name, sizes = getattr(node.slice, "value", None), self.result.component._size_names
             if name not in sizes:
@@ -60,6 +72,10 @@ class References(ast.NodeTransformer):
                     self.require_writable(node, slot)
         return node
 
+    def is_sparse(self, node: ast.expr) -> bool:
+        path = self.member_path(node)
+        return len(path) == 1 and len(slots_of(self.result.component, path[0])) == 2
+
     def reference(self, node: ast.Name | ast.Attribute) -> ast.expr:
         """A port, state, parameter or constant."""
         path = self.member_path(node)
@@ -68,6 +84,8 @@ class References(ast.NodeTransformer):
         slots = slots_of(self.result.component, path[0])
         if not slots:
             return self.class_constant(node, path)
+        if self.is_sparse(node) and isinstance(node.ctx, ast.Load):
+            return ast.Tuple([*map(self.take, slots)], ast.Load())
         forms = [(*path[:1], half) for half in Sparse._fields] if len(slots) == 2 else [path[:1]]
         if path not in forms:
             valid = " or ".join(".".join(("self", *form)) for form in forms)

@@ -49,6 +49,32 @@ def test_helpers_reductions_and_scalars(device):
     assert outputs["inside"][1] == 2 * np.sum((x[:, 0] > 0) & (x[:, 0] <= 1))
 
 
+def double(source, target):
+    indices, values = target
+    for k in sf.lanes(len(source.values)):
+        indices[k], values[k] = source.indices[k], 2.0 * source.values[k]
+
+
+class SecondRow(sf.Component):
+    x = sf.Input("float32[2, 1 of 3]")
+    y = sf.Output("float32[1 of 3]")
+
+    def step(self):
+        double(self.x[1], self.y)
+
+
+class SecondRowKernel(SecondRow):
+    @sf.kernel
+    def step(self):
+        double(self.x[1], self.y)
+
+
+@pytest.mark.parametrize("kind", [SecondRow, SecondRowKernel])
+def test_a_row_of_a_sparse_port_is_passed_whole(kind, device):
+    flow = alone(kind(), device if kind is SecondRowKernel else "cpu", x="float32[2, 1 of 3]")
+    assert flow.tick(x=[[5, 0, 0], [0, 0, 4]])["y"].tolist() == [0, 0, 8]
+
+
 def test_a_kernel_may_name_its_ports_as_arguments(device):
     class ByName(Leaky):
         @sf.kernel
