@@ -31,6 +31,7 @@ benchmark: .venv/benchmark.installed
 	$(BIN)/python benchmarks/files.py
 	$(BIN)/python benchmarks/thesis_runtime.py
 	$(BIN)/python benchmarks/learning.py
+	$(BIN)/python benchmarks/lifelong.py
 	$(BIN)/python benchmarks/architecture.py
 
 .venv/%.installed: pyproject.toml | $(BIN)/python

@@ -1,36 +1,78 @@
 """Steps until the mean of the last 20 training episodes reaches each task's bar.
 
-Usage: learning.py [FIRST_SEED [SEEDS]]
+Usage: learning.py [TABLE ...]
 """
 
-import math
-import sys
-from statistics import median
+from functools import partial
+from statistics import fmean, median
 
-import sapience_flow as sf
+import peers
+from tables import SEEDS, heading, main, over_seeds, row, steps
+from tasks import DISGUISES, HELD_OUT, TASKS, TUNED_ON, WINDOW, learn
 
-TASKS = {  # The bar, and the steps within which the median seed should reach it.
-    "CartPole-v1": (475, 20_000),
-    "Acrobot-v1": (-100, 8_000),
-    "MountainCar-v0": (-130, 8_000),
-    "Pendulum-v1": (-250, 12_000),
+TIMED = ("CartPole", "Acrobot", "MountainCar", "Pendulum", "LunarLander")
+REMOVALS = {
+    "no_beliefs": "Pendulum",
+    "no_sequence": "FrozenLake8x8, not slippery",
+    "no_decider": "MountainCar",
+    "no_habits": "MountainCar",
+    "no_memory": "RepeatFirstEasy",
+    "no_archive": "MountainCar",
 }
 
 
-def main(first_seed: int = 1000, seeds: int = 20) -> None:
-    print("| Task | Bar | Target | Median steps | Seeds within target | Slowest | µs a step |")
-    print("|---|---|---|---|---|---|---|")
-    for task, (bar, target) in TASKS.items():
-        steps, costs = [], []
-        for seed in range(first_seed, first_seed + seeds):
-            result = sf.run("sapience_plus", task, ticks=2 * target, seed=seed)
-            steps.append(result.ticks_to(bar) or math.inf)
-            costs.append(result.seconds / result.ticks * 1e6)
-        within = sum(count <= target for count in steps)
-        slowest = f"{max(steps):,}" if max(steps) < math.inf else f"over {2 * target:,}"
-        cells = (task, bar, f"{target:,}", f"{median(steps):,.0f}", f"{within} of {seeds}", slowest)
-        print("|", " | ".join(map(str, cells)), f"| {median(costs):.0f} |")
+def counts(trial: partial) -> list[float]:
+    return [score.steps_to_bar for score in over_seeds(trial)]
+
+
+def against_ppo() -> None:
+    """One run at a time, since it is timed. PPO gets the first three seeds."""
+    heading("Task", "Bar", "Target", "Steps", "PPO's steps", "CPU seconds", "PPO's", "Share")
+    for name in TIMED:
+        ours, theirs = [learn(name, s) for s in SEEDS], [peers.ppo(name, s) for s in SEEDS[:3]]
+        seconds = [median(score.seconds_to_bar for score in side) for side in (ours, theirs)]
+        taken = (steps([score.steps_to_bar for score in side]) for side in (ours, theirs))
+        times = (f"{value:.2f}" for value in (*seconds, seconds[0] / seconds[1]))
+        row(name, TASKS[name].bar, f"{TASKS[name].target:,}", *taken, *times)
+
+
+def other_tasks() -> None:
+    heading("Task", "Bar", "Target", "Steps", "Peer", "Its steps")
+    for name in [name for name in TUNED_ON if name not in TIMED]:
+        target, peer = TASKS[name].target, ("", "")
+        if target is None:
+            if name in peers.PPO_SETTINGS:
+                title, trial = "PPO", partial(peers.ppo, name)
+            else:
+                settings = peers.tune_q_learning(name)
+                title, trial = "Q-learning", partial(peers.q_learning, name, **settings)
+            theirs = counts(trial)
+            target, peer = median(theirs) / 2, (title, steps(theirs))
+        row(name, TASKS[name].bar, f"{target:,.0f}", steps(counts(partial(learn, name))), *peer)
+
+
+def held_out() -> None:
+    heading("Task", "Bar", "Budget", "Steps", "Last return")
+    for name, task in HELD_OUT.items():
+        scores = over_seeds(partial(learn, name))
+        last = median(fmean(score.returns[-WINDOW:]) for score in scores)
+        taken = steps([score.steps_to_bar for score in scores])
+        row(name, task.bar, f"{task.budget:,}", taken, f"{last:.3g}")
+
+
+def disguised() -> None:
+    names = ("CartPole", "MountainCar", "Pendulum")
+    heading("", *names)
+    for disguise in DISGUISES:
+        row(disguise, *(steps(counts(partial(learn, name, disguise=disguise))) for name in names))
+
+
+def without_each_part() -> None:
+    heading("Graph", "Task", "Steps", "With the part")
+    for graph, name in REMOVALS.items():
+        trials = (partial(learn, name, graph=graph), partial(learn, name))
+        row(f"`{graph}`", name, *(steps(counts(trial)) for trial in trials))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(against_ppo, other_tasks, held_out, disguised, without_each_part)

@@ -7,6 +7,8 @@ _BODIES = {
     "Signals-v0": ("signals:Signals", 100),
     "Beacon-v0": ("beacon:Beacon", 100),
     "TvRoom-v0": ("tv_room:TvRoom", 200),
+    "Catch-v0": ("catch:Catch", None),
+    "Aim-v0": ("aim:Aim", 100),
 }
 
 for _name, (_place, _ticks) in _BODIES.items():

@@ -34,24 +34,18 @@ def positions(given: sf.Size, own: sf.Size) -> sf.Array:
     return found
 
 
-def take(choice: sf.Sparse, option_of: sf.Array, group_of: sf.Array, picked: sf.Array) -> None:
-    """Note the option that a choice picks in each own group. A later entry overrules an earlier."""
+def take(choice: sf.Sparse, option_of: sf.Array, group_of: sf.Array, picked: sf.Sparse) -> None:
+    """Put what a choice picks in the slot of each own group. A later entry overrules an earlier."""
+    options, values = picked
     for k in range(len(choice.indices)):
         option = option_of[choice.indices[k]]
         if choice.values[k] != 0.0 and option != NONE:
-            picked[group_of[option]] = option
+            options[group_of[option]], values[group_of[option]] = option, choice.values[k]
 
 
-def announce(picked: sf.Array, choice: sf.Sparse) -> None:
-    """Write each group's option, or NONE, as a sparse choice."""
-    indices, values = choice
-    for group in sf.lanes(len(picked)):
-        indices[group], values[group] = max(picked[group], 0), float(picked[group] != NONE)
-
-
-def forget(picked: sf.Array) -> None:
-    for group in sf.lanes(len(picked)):
-        picked[group] = NONE
+def up_to_root(kept: sf.Size) -> int:
+    """The slots of a belief that come before its side nodes, which follow the root."""
+    return min((span.stop for node, span in kept.spans() if node.name == "root"), default=kept)
 
 
 def is_image(segment: sf.Segment) -> bool:

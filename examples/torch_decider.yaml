@@ -6,6 +6,10 @@ nodes:
   habits: null
   curiosity: null
   sequence: null
+  slopes: null
+  venture: null
+  vigilance: null
+  motor: {levels: 3}
   network: {type: TorchDecider}
   archive: {first_sleep: 500, sleep_growth: 1000000}   # It cannot be refitted, so tile only once.
 edges:
@@ -15,7 +19,7 @@ edges:
   - beliefs.likelihood -> archive.context
   - motor.recognised -> archive.choice
   - archive.replay_* -> network.replay_*
-order: [retina, scaler, bridge, beliefs.sense, motor.recognise, network, motor, reflex, handover,
+order: [retina, scaler, bridge, beliefs.sense, beliefs.heed, motor.recognise, network, motor, reflex, handover,
         archive, archive.replay, network.learn]
 phases:
   refit: null

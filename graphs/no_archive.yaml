@@ -3,12 +3,13 @@ format: 1
 extends: sapience_plus
 nodes:
   archive: null
+  vigilance: null
 edges:
   - null -> beliefs.samples
 phases:
   tile: null
 order: [retina, scaler, scaler.refresh, scaler.commit, bridge, onset,
         beliefs.sense, beliefs.weigh, beliefs.expect, beliefs.believe, beliefs.learn, curiosity,
-        sequence.read, sequence.learn, sequence.shift, sequence.predict, memory.offer, conjunction,
-        motor.recognise, decider, decider.criticise, decider.reinforce, habits, habits.learn,
-        memory.gate, memory.store, memory.recall, motor, reflex, handover]
+        sequence.read, sequence.learn, sequence.shift, sequence.predict, beliefs.heed, slopes, memory.offer,
+        conjunction, motor.recognise, decider, decider.criticise, decider.reinforce, habits, habits.learn,
+        memory.gate, memory.store, memory.recall, venture, motor, reflex, handover]

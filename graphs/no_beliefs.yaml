@@ -8,11 +8,8 @@ nodes:
   memory: null
   conjunction: null
   onset: null
-  raw: {type: Sparsify}
+  venture: null
 edges:
-  - bridge.bridged -> raw.reading
-  - raw.belief -> decider.belief
-  - bridge.bridged_batch -> raw.batch
-  - raw.batch_beliefs -> archive.batch_contexts
-phases:
-  recode: {order: [archive.recall, scaler.recode, bridge.recode, raw.recode, archive.restore]}
+  - bridge.bridged -> slopes.reading
+  - bridge.bridged -> reflex.reading
+  - bridge.bridged_batch -> slopes.batch

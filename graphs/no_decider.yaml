@@ -4,6 +4,8 @@ extends: sapience_plus
 nodes:
   decider: null
   habits: null
+  venture: null
+  vigilance: null
   motor: null
   handover: null
 outputs:

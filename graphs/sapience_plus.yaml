@@ -2,25 +2,30 @@
 format: 1
 extends: sapience_2020
 
-params:
-  levels: 3   # of each continuous action
-
 nodes:
-  # The root sees the readings themselves, with a node beside it for each variable and each pair.
+  retina: {blur: 2}
+  # The root sees the readings themselves, with a node beside it for each variable and for some pairs.
   beliefs:
-    {direct: 128, root_kernels: 512, root_kept: 16, root_overlap: 8, leaf_kernels: 12, leaf_kept: 4,
-     leaf_gain: 0.2, pair_gain: 0.6, gist_gain: 0.1}
+    {direct: 128, root_kernels: 192, root_kept: 16, root_overlap: 8, leaf_kernels: 12, leaf_kept: 4, leaf_gain: 0.2,
+     pairs: 16, pair_kept: 4, pair_gain: 0.7, patch_kernels: 64, patch_kept: 4, patch_gain: 3, gist_gain: 0.1,
+     tapered: true, rarity_power: 1.3, activations: 5}
+  slopes: {type: Sparsify, gain: 0.28}
   curiosity: {gain: 0.001}
+  venture: {type: Venture}
   sequence: {nodes: [root], taps: 1}
-  decider: {type: ActorCritic}
-  archive: {order: uniform, sample_count: 4096}
-  motor: {type: MotorOutput, levels: $levels}
-  reflex: {levels: $levels}
-  handover: {type: Handover}
-  memory: {nodes: [gist], gates: [keep, store]}
+  decider:
+    {type: ActorCritic, critic_rate: 0.13, actor_rate: 0.04, table_rate: 1, anchor: 0.11, trace: 0.88, discount: 0.994,
+     rate_halflife: 10000, least_pace: 0.05, temperature: 1.6, cooling: 50000, doubt_rate: 0.03, least_doubt: 0.05,
+     exploration: 0.01}
+  vigilance: {type: Vigilance}
+  archive: {order: uniform, sample_count: 1536, replays: 3, eager_replays: 9}
+  motor: {type: MotorOutput}
+  reflex: {levels: 3}
+  handover: {type: Handover, fade: 700}
+  memory: {nodes: [gist], gates: [keep, store], eager: true}
   bridge: {type: Bridge}
   onset: {type: Onset}
-  conjunction: {type: Conjunction, nodes: [gist]}
+  conjunction: {type: Conjunction, nodes: [gist], table_gain: 4}
 
 edges:
   # Motor kernels are fixed, and answer this very tick's observation.
@@ -33,6 +38,9 @@ edges:
   - memory.offered -> decider.offered
   - decider.choice -> motor.choices
   - habits.choice -> motor.choices
+  - venture.choice -> motor.choices
+  - beliefs.likelihood -> venture.belief
+  - motor.recognised -> venture.done
   - motor.action -> handover.voluntary
 
   # The decider learns from what the body did, whoever chose it.
@@ -43,6 +51,8 @@ edges:
   # Reflexes explore until there is something to learn from, and sleep favours rare readings.
   - reward -> handover.reward
   - terminated -> handover.terminated
+  - beliefs.attended -> reflex.reading
+  - reflex.able -> handover.able
   - beliefs.rarity -> archive.rarity
   - beliefs.batch_rarities -> archive.batch_rarities
 
@@ -64,6 +74,7 @@ edges:
 
   # Decisions rest on what is sensed and remembered, all of which a sleep can work out again.
   - beliefs.likelihood -> decider.belief
+  - slopes.belief -> decider.belief
   - conjunction.products -> decider.belief
   - null -> decider.history
   - decider.context -> habits.belief
@@ -74,15 +85,30 @@ edges:
   - beliefs.batch_beliefs -> conjunction.batch_beliefs
   - memory.batch_contents -> conjunction.batch_contents
   - beliefs.batch_beliefs -> archive.batch_contexts
+  - slopes.batch_beliefs -> archive.batch_contexts
   - conjunction.batch_products -> archive.batch_contexts
+
+  # The decider tells the belief network which readings matter, and sees those in a straight line too.
+  - decider.stakes -> beliefs.stakes
+  - beliefs.attended -> slopes.reading
+  - beliefs.batch_attended -> slopes.batch
+
+  # When the task changes, learning starts again.
+  - decider.dopamine -> vigilance.dopamine
+  - reward -> vigilance.reward
+  - vigilance.renewed -> decider.renewed
+  - vigilance.renewed -> venture.renewed
+  - vigilance.renewed -> archive.renewed
+  - vigilance.renewed -> handover.renewed
 
 order: [retina, scaler, bridge, onset, beliefs.sense, beliefs.weigh, beliefs.expect, beliefs.believe, curiosity,
         sequence.read, sequence.learn, sequence.shift, sequence.predict,
-        memory.offer, conjunction, motor.recognise, decider, decider.criticise, habits, habits.learn,
-        memory.gate, memory.store, memory.recall, motor, reflex, handover,
+        beliefs.heed, slopes, memory.offer, conjunction, motor.recognise, decider, decider.criticise,
+        decider.explain, beliefs.attend, vigilance, decider.renew, habits, habits.learn,
+        memory.gate, memory.store, memory.recall, venture, motor, reflex, handover,
         archive, archive.replay, curiosity.replay, decider.learn, archive.reprioritise]
 
 phases:
   recode:
-    order: [archive.recall, scaler.recode, bridge.recode, onset.recode, beliefs.recode, sequence.recode, memory.recode,
-            conjunction.recode, archive.restore]
+    order: [archive.recall, scaler.recode, bridge.recode, onset.recode, beliefs.recode, slopes.recode, sequence.recode,
+            memory.recode, conjunction.recode, archive.restore]

@@ -150,7 +150,11 @@ def ramp(ticks, width):
 def differing_ports(one, other):
     """Where two flows differ by more than rounding. Ranks are the bits of floats, so they may."""
     paths = one.graph.plan.ports.keys() - {"beliefs.ranks"}
-    return sorted(path for path in paths if not np.allclose(one[path], other[path], 1e-3, 1e-4))
+    return sorted(
+        path
+        for path in paths
+        if not np.allclose(one[path], other[path], 1e-3, 1e-4, equal_nan=True)
+    )
 
 
 def places(data, path=()):

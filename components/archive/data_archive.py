@@ -5,7 +5,7 @@ from annotated_types import Ge
 
 import sapience_flow as sf
 
-from ..vectors import COUNT, copy, copy_sparse
+from ..vectors import COUNT, copy, copy_sparse, fill
 from .replay import Replay
 
 GAPPY = 0.01
@@ -21,13 +21,15 @@ class DataArchive(Replay):
 
     first_sleep: sf.Count = 250
     sleep_growth: Annotated[float, Ge(1)] = 1.5
-    """The next sleep comes when the count of rows has grown by this factor."""
+    """The next sleep comes when the count of rows has grown by this factor, or all are new."""
     sample_count: sf.Count = 1_024
     batch_rows: sf.Count = 64
     rehearsals: sf.NonNegative = 2.0
     """A sleep rehearses this many times the rows, or `rows_per_feature` a feature if more."""
     rows_per_feature: sf.NonNegative = 15.0
 
+    renewed = sf.Input("bool[]", neutral=False)
+    """The task has changed. Once it is awake, it forgets all its rows and starts as if newborn."""
     tired = sf.Output("bool[]", learned=True)
     samples = sf.Output("float32[sample_count, n]", learned=True, gaps=True)
     sample_poses = sf.Output("float32[sample_count, m]", learned=True, gaps=True)
@@ -46,6 +48,7 @@ class DataArchive(Replay):
     """How far the rehearsal has come, from 0 to 1."""
     asleep = sf.Output("bool[]", learned=True)
 
+    outdated = sf.State("bool[]", learned=True)
     recoded = sf.State("int64[]", learned=True, within=COUNT)
     rehearsal_rows = sf.State("int64[]", learned=True, within=COUNT)
     last_sleep = sf.State("int64[]", learned=True, within=COUNT)
@@ -56,11 +59,17 @@ class DataArchive(Replay):
         if not self.learning:
             self.mid_episode = False
             return
+        self.outdated = self.outdated or self.renewed
+        if self.outdated and not self.asleep:
+            self.written, self.last_sleep, self.outdated, self.mid_episode = 0, 0, False, False
+            if self.weighted:
+                fill(self.priorities, 0.0)
         row = self.record()
         if self.weighted:
             self.prioritise(row, self.top_priority if self.top_priority > 0.0 else 1e-12)
         self.stale = self.asleep
-        due = max(self.first_sleep, int(self.sleep_growth * float(self.last_sleep)))
+        gap = min((self.sleep_growth - 1.0) * float(self.last_sleep), float(self.capacity))
+        due = max(self.first_sleep, self.last_sleep + int(gap))
         self.tired = self.written >= due and not self.asleep
 
     @sf.learns

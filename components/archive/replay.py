@@ -1,7 +1,9 @@
 """Replay on every tick: short stretches of consecutive rows."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
+
+from annotated_types import Ge
 
 import sapience_flow as sf
 
@@ -15,6 +17,9 @@ class Replay(Rows):
     drawn in proportion to priority = |error|^priority_power, which weighs a sleep's samples too."""
     replays: sf.Count = 2
     """Stretches on each tick. The newest stretch is replayed too, whenever it is all new."""
+    eager_replays: Annotated[int, Ge(0)] = 0
+    """Further stretches while rows are few. They fall as 1 / (1 + rows / eager_halflife)."""
+    eager_halflife: sf.Positive = 1_000.0
     replay_steps: sf.Count = 16
     priority_power: sf.Fraction = 0.6
     correction: sf.Fraction = 0.4
@@ -35,7 +40,7 @@ class Replay(Rows):
 
     @property
     def replay_rows(self) -> int:
-        return (self.replays + 1) * (self.replay_steps + 1)
+        return (1 + self.replays + self.eager_replays) * (self.replay_steps + 1)
 
     @property
     def weighted(self) -> bool:
@@ -51,17 +56,18 @@ class Replay(Rows):
         for out in sf.lanes(self.replay_rows):
             self.replay_follows[out] = False
         if self.written > 1:
-            for stretch in range(self.replays):
-                self.send(stretch, self.pick())
+            eager = float(self.eager_replays) / (1.0 + float(self.written) / self.eager_halflife)
+            for stretch in range(self.replays + min(int(eager + sf.random()), self.eager_replays)):
+                self.send(1 + stretch, self.pick())
             if self.written % self.replay_steps == 0:
-                self.send(self.replays, self.written - 1)
+                self.send(0, self.written - 1)
 
     @sf.learns
     @sf.kernel
     def reprioritise(self) -> None:
         """Give the replayed rows the priority of the errors that they have just made."""
-        for out in range(self.replay_rows):
-            if self.weighted and self.replay_follows[out]:
+        for out in range(self.replay_rows if self.weighted else 0):
+            if self.replay_follows[out]:
                 size = abs(self.replay_errors[out]) + 1e-20
                 priority = math.exp(self.priority_power * math.log(size))
                 self.top_priority = max(0.999 * self.top_priority, priority)
@@ -92,7 +98,7 @@ class Replay(Rows):
     def send(self, stretch: int, newest: int) -> None:
         """Replay the steps that led up to one tick."""
         oldest, weight = max(newest - self.replay_steps, self.written - self.held()), 1.0
-        if self.weighted and stretch < self.replays:
+        if self.weighted and stretch > 0:
             own = self.priorities[self.capacity + newest % self.capacity]
             share = self.priorities[1] / max(float(self.held()) * own, 1e-30)
             weight = math.exp(self.correction * math.log(min(max(share, 1e-30), 1.0)))

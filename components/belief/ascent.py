@@ -7,7 +7,7 @@ import sapience_flow as sf
 
 from ..segments import NONE
 from . import kmer
-from .posterior import keep_cheapest, softmin
+from .posterior import keep_cheapest, next_rank, position, softmin
 from .tree import SHADOW, Tree
 
 LEAST_CHANCE = 1e-30
@@ -19,6 +19,8 @@ class Ascent(Tree):
     """A kernel's deviation, as a share of its radius."""
     normalised: bool = False
     """Whether a kernel's density has the factor 1 / deviation^inputs, as in equation 3."""
+    tapered: bool = False
+    """Whether kept chances are lowered by the next best, so that none jumps as it is dropped."""
     faint: sf.Fraction = 0.05
     """A kernel below this share of its node's greatest chance is left out of outputs and priors."""
     rarity_power: sf.NonNegative = 1.5
@@ -42,9 +44,9 @@ class Ascent(Tree):
         gaps = 0
         for node in range(self.nodes):
             for link in sf.lanes(self.first_link[node], self.first_message[node]):
-                source = self.link_input[link]
+                source = self.source(bank, link)
                 value = reading[source] if node >= self.groups else pose[source - len(reading)]
-                self.point[link] = value
+                self.point[link] = value * self.focus[bank, source]
                 gaps += math.isnan(value)
         self.gappy = sf.total(gaps) > 0
         for node in range(self.nodes):
@@ -107,8 +109,11 @@ class Ascent(Tree):
     def decide(self, node: int, costs: sf.Array) -> None:
         """Put the node's cheapest kernels in `best`, with their `chances`."""
         first, last = self.first_kept[node], self.first_kept[node + 1]
-        keep_cheapest(costs, self.ranks, self.size(node), self.best, first, last)
-        softmin(costs, self.best, self.chances, first, last)
+        count, cut_off = self.size(node), math.inf
+        rank = keep_cheapest(costs, self.ranks, count, self.best, first, last)
+        if self.tapered and last - first < count:
+            cut_off = costs[position(next_rank(self.ranks, count, rank), count)]
+        softmin(costs, cut_off, self.best, self.chances, first, last)
 
     def tell_parent(self, node: int) -> None:
         """A node that has seen nothing is itself missing to its parent."""
@@ -127,7 +132,8 @@ class Ascent(Tree):
             mean = 0.0
             for k in range(self.first_kept[node], self.first_kept[node + 1]):
                 mean += self.chances[k] * self.means[bank, self.row(node, self.best[k]) + link]
-            self.guesses[self.link_input[link]] = mean
+            source = self.link_input[link]
+            self.guesses[source] = mean / self.focus[bank, source]
 
     def fill_side_nodes(self, bank: int) -> None:
         """Side nodes get no messages, so they see the root's guess at a missing reading."""
@@ -135,13 +141,15 @@ class Ascent(Tree):
         direct = self.first_message[self.root] > self.first_link[self.root]
         for link in sf.lanes(self.first_link[self.root + 1], len(self.point)):
             if direct and not self.blank[self.root] and math.isnan(self.point[link]):
-                self.point[link] = self.guesses[self.link_input[link]]
+                source = self.source(bank, link)
+                self.point[link] = self.guesses[source] * self.focus[bank, source]
 
-    def publish(self, belief: sf.Sparse, hide_blanks: bool) -> None:
+    def publish(self, bank: int, belief: sf.Sparse, hide_blanks: bool) -> None:
         """Write every node's best kernels, times its gain, as one sparse vector."""
         indices, values = belief
         for node in sf.lanes(self.nodes):
-            gain = 0.0 if hide_blanks and self.blank[node] else self.gains[node]
+            hidden = hide_blanks and self.blank[node]
+            gain = 0.0 if hidden else self.gains[node] * self.emphasis[bank, node]
             for k in range(self.first_kept[node], self.first_kept[node + 1]):
                 indices[k] = self.first_kernel[node] + self.best[k]
                 heard = self.chances[k] >= self.faint * self.chances[self.first_kept[node]]

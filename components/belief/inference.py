@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 import sapience_flow as sf
 
 from ..segments import NONE, owners, positions, take
@@ -38,8 +36,7 @@ class Inference(Ascent):
 
     node_of = sf.Table("int32[kernels]")
     option_of = sf.Table("int32[choosable]")
-    discrete = sf.Table("bool[groups]")
-    intent = sf.State("int32[groups]", initial=NONE, within=(NONE, "options - 1"))
+    intent = sf.State("float32[groups of options]")
     sensed = sf.State("float32[links]", gaps=True)
     sensed_best = sf.State("int32[kept]", within=(0, "widest - 1"))
     sensed_chances = sf.State("float32[kept]")
@@ -66,13 +63,12 @@ class Inference(Ascent):
         super().setup()
         self.offered, self.node_of = 1, owners(self.kernels)
         self.option_of = positions(self.sizes["choosable"], self.options)
-        self.discrete = np.array([motor.kind == "choice" for motor in self.motors], bool)
 
     @sf.kernel
     def sense(self) -> None:
         """1a: pass likelihoods up."""
         self.rarity = self.ascend(AWAKE, self.reading, self.pose)
-        self.publish(self.likelihood, True)
+        self.publish(AWAKE, self.likelihood, True)
         copy(self.point, self.sensed)
         copy(self.best, self.sensed_best)
         copy(self.chances, self.sensed_chances)
@@ -95,8 +91,9 @@ class Inference(Ascent):
         take(self.choices, self.option_of, self.node_of, self.intent)
         against = -math.log(max(self.dissent, LEAST_CHANCE))
         for option in sf.lanes(len(self.offered)):
-            chosen = self.intent[self.node_of[option]]
-            self.virtual[option] += against if chosen != NONE and chosen != option else 0.0
+            leaf = self.node_of[option]
+            if self.intent.values[leaf] != 0.0 and self.intent.indices[leaf] != option:
+                self.virtual[option] += against
 
     @sf.kernel
     def expect(self) -> None:
@@ -106,8 +103,9 @@ class Inference(Ascent):
             if node <= self.root:
                 self.mix_prior(node)
         for link in sf.lanes(self.first_link[self.root + 1]):
-            if 0 <= self.link_input[link] < len(self.forecast):
-                self.forecast[self.link_input[link]] = self.downward[link]
+            source = self.link_input[link]
+            if 0 <= source < len(self.forecast):
+                self.forecast[source] = self.downward[link] / self.focus[AWAKE, source]
 
     @sf.kernel
     def believe(self) -> None:
@@ -126,14 +124,14 @@ class Inference(Ascent):
             if self.siblings:
                 for k in range(self.first_child[node], self.first_child[node + 1]):
                     self.tell_child(node, self.children[k])
-        self.publish(self.belief, False)
+        self.publish(AWAKE, self.belief, False)
         for i in sf.lanes(len(self.reading)):
             self.inferred[i] = self.guesses[i] if math.isnan(self.reading[i]) else self.reading[i]
 
     @sf.kernel
     def drive(self) -> None:
         """command = normalise(prior virtual) . centres, which leaves out what is sensed."""
-        for leaf in sf.lanes(len(self.intent)):
+        for leaf in sf.lanes(self.groups):
             at, kernels, link, last = self.place(leaf)
             first, entry = self.first_kernel[leaf], self.link_input[link] - len(self.forecast)
             least = math.inf
@@ -146,7 +144,7 @@ class Inference(Ascent):
                 if weight > most:
                     winner, most = i, weight
             for i in range(last - link):
-                self.command[entry + i] = float(i == winner) if self.discrete[leaf] else mean / mass
+                self.command[entry + i] = float(i == winner) if self.tabular[leaf] else mean / mass
 
     def favour(self, kernel: int, chance: float) -> None:
         node, floor = self.node_of[kernel], max(self.dissent, LEAST_CHANCE)

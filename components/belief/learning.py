@@ -56,7 +56,7 @@ class Learning(Inference):
             self.average(AWAKE, node, min(self.sensed_best[k], kernels - 1), self.sensed_chances[k])
 
     def movable(self, node: int) -> bool:
-        return bool(node >= self.groups or (self.plastic and not self.discrete[node]))
+        return bool((node >= self.groups or self.plastic) and not self.tabular[node])
 
     def adapt(self, bank: int, node: int, side: int, reach: float, rate: float) -> None:
         """One kMER step towards `point`, whose distances are in `squares`."""

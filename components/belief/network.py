@@ -13,6 +13,6 @@ class BeliefNetwork(Sleep):
         kernel   those costs go up, and each child gets what all the other evidence says of it
         exact    Pearl's own, both ways, with each kernel's means as its table of probabilities
 
-    Its waking steps are `sense`, `weigh`, `expect`, `believe`, `drive` and `learn`. A sleep does
-    `gather`, `tile`, `recode` and `commit` on a shadow copy, in place of `learn`.
+    Its waking steps are `sense`, `weigh`, `expect`, `believe`, `drive`, `attend` and `learn`. A
+    sleep does `gather`, `tile`, `recode` and `commit` on a shadow copy, in place of `learn`.
     """

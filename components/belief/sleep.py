@@ -5,11 +5,11 @@ import sapience_flow as sf
 from ..segments import NONE
 from ..vectors import copy, fill
 from . import kmer, seeding
-from .learning import Learning
+from .attention import Attention
 from .tree import AWAKE, SHADOW
 
 
-class Sleep(Learning):
+class Sleep(Attention):
     samples_per_kernel: sf.Count = 8
     """A sleep seeds a node from this many, as far as its samples go."""
     activations: sf.NonNegative = 20.0
@@ -22,6 +22,7 @@ class Sleep(Learning):
     batch_poses = sf.Input("float32[batch_rows, m]", neutral=0, gaps=True)
     batch_count = sf.Input("int64[]")
     batch_beliefs = sf.Output("float32[batch_rows, kept of kernels]", learned=True)
+    batch_attended = sf.Output("float32[batch_rows, numbers]", learned=True, gaps=True)
     batch_rarities = sf.Output("float32[batch_rows]", learned=True)
 
     pool = sf.State("float32[links * sample_count]", learned=True, gaps=True)
@@ -32,15 +33,17 @@ class Sleep(Learning):
     @sf.kernel
     def gather(self) -> None:
         """Take in a sleep's samples."""
+        self.refocus()
         count, readings = self.sizes["sample_count"], self.samples.shape[1]
         for link in range(len(self.link_input)):
-            source = self.link_input[link]
+            source = self.source(SHADOW, link)
             if source >= readings:
                 for sample in sf.lanes(count):
                     self.pool[link * count + sample] = self.sample_poses[sample, source - readings]
             elif source != NONE:
+                focus = self.focus[SHADOW, source]
                 for sample in sf.lanes(count):
-                    self.pool[link * count + sample] = self.samples[sample, source]
+                    self.pool[link * count + sample] = focus * self.samples[sample, source]
         fill(self.wins[SHADOW], 0.0)
         self.tiled, self.tiling = 0, True
 
@@ -56,7 +59,7 @@ class Sleep(Learning):
             return
         place, kernels, overlap = self.place(node), self.size(node), self.overlaps[node]
         centres, radii = self.centres[SHADOW], self.radii[SHADOW, node]
-        if node >= self.groups:
+        if node >= self.groups and not self.tabular[node]:
             count = min(int(float(self.samples_per_kernel * kernels) / min(overlap, 1.0)), samples)
             seeding.seed(centres, place, radii, overlap, self.pool, count, self.point, self.spans)
         if self.movable(node):
@@ -77,7 +80,8 @@ class Sleep(Learning):
         """Encode a batch of archived readings with the new kernels."""
         for row in range(min(self.batch_count, len(self.batch))):
             self.batch_rarities[row] = self.ascend(SHADOW, self.batch[row], self.batch_poses[row])
-            self.publish(self.batch_beliefs[row], True)
+            self.publish(SHADOW, self.batch_beliefs[row], True)
+            self.show(SHADOW, self.batch[row], self.batch_attended[row])
 
     @sf.learns
     @sf.kernel
@@ -85,6 +89,10 @@ class Sleep(Learning):
         copy(self.centres[SHADOW], self.centres[AWAKE])
         copy(self.means[SHADOW], self.means[AWAKE])
         copy(self.wins[SHADOW], self.wins[AWAKE])
+        copy(self.focus[SHADOW], self.focus[AWAKE])
+        copy(self.shares[SHADOW], self.shares[AWAKE])
+        copy(self.emphasis[SHADOW], self.emphasis[AWAKE])
+        copy(self.partners[SHADOW], self.partners[AWAKE])
         for node in range(self.nodes):
             copy(self.radii[SHADOW, node], self.radii[AWAKE, node])
 

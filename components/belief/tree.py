@@ -2,8 +2,11 @@
 
 import math
 from functools import cached_property
+from itertools import product
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge
 
 import sapience_flow as sf
 
@@ -39,7 +42,7 @@ class Tree(sf.Component):
     pair_kernels: sf.Count = 48
     pair_kept: sf.Count = 6
     pair_overlap: sf.Positive = 3.0
-    pair_gain: sf.NonNegative = 0.0
+    pair_gain: sf.NonNegative = 1.0
     gist_kernels: sf.Count = 10
     gist_kept: sf.Count = 3
     gist_overlap: sf.Positive = 0.5
@@ -50,9 +53,11 @@ class Tree(sf.Component):
     """The variables of a vector that share a leaf."""
     direct: int = 0
     """If there are no more variables than this, the root sees them itself, not through leaves.
-    Each variable and each pair then gets a side node, unless that level has no gain."""
-    most_per_level: sf.Count = 64
-    """A level of side nodes is left out if it would be larger."""
+    Each variable then gets a side node, unless leaves have no gain."""
+    pairs: Annotated[int, Ge(0)] = 0
+    """The most side nodes over two of those variables."""
+    largest_table: Annotated[int, Ge(0)] = 1_024
+    """A node that sees only choices has a kernel for each combination, up to this many."""
     unbounded: Range = (-1.0, 1.0)
     """The range of a motor for which the body gives none."""
 
@@ -73,11 +78,18 @@ class Tree(sf.Component):
     """The first of the parent's links that a node's message fills."""
     overlaps = sf.Table("float32[nodes]")
     gains = sf.Table("float32[nodes]")
+    tabular = sf.Table("bool[nodes]")
 
     centres = sf.State("float32[2, coordinates]", learned=True)
     radii = sf.State("float32[2, nodes, widest]", initial=1, learned=True)
     means = sf.State("float32[2, coordinates]", learned=True)
     """What each link has been, on average, when each kernel won. Stored kernel by kernel."""
+    focus = sf.State("float32[2, n + m]", initial=1, learned=True, within=(1e-6, 1))
+    """What each reading is multiplied by, on its way to a link."""
+    partners = sf.State("int32[2, n]", learned=True, within=(0, "n - 1"))
+    """The reading that pair nodes see in each one's place."""
+    emphasis = sf.State("float32[2, nodes]", initial=1, learned=True, within=(0, None))
+    """What each node's gain is multiplied by."""
 
     @cached_property
     def motors(self) -> list[Variable]:
@@ -90,7 +102,9 @@ class Tree(sf.Component):
             name: Level(name, *(getattr(self, f"{name}_{key}") for key in keys))
             for name in ("leaf", "patch", "root", "pair", "gist")
         }
-        layout = Layout(levels, self.patch_side, self.group_size, self.direct, self.most_per_level)
+        layout = Layout(
+            levels, self.patch_side, self.group_size, self.direct, self.pairs, self.largest_table
+        )
         layout.lay_out(self.sizes["n"], self.motors)
         return layout
 
@@ -105,6 +119,14 @@ class Tree(sf.Component):
     @property
     def root(self) -> int:
         return self.layout.root
+
+    @property
+    def first_leaf(self) -> int:
+        return self.layout.first_leaf
+
+    @property
+    def first_pair(self) -> int:
+        return self.layout.first_pair
 
     @property
     def links(self) -> int:
@@ -134,6 +156,8 @@ class Tree(sf.Component):
         self.first_child[1:] = np.cumsum([len(node.children) for node in nodes])
         self.children = np.array([child for node in nodes for child in node.children], int)
         self.overlaps, self.gains = [node.level.overlap for node in nodes], self.layout.gains()
+        self.tabular = [bool(node.choices) for node in nodes]
+        self.partners[:] = np.arange(self.sizes["n"])
         self.link_input, self.parent, self.uplink = NONE, NONE, NONE
         for number, node in enumerate(nodes):
             link = self.first_message[number] = self.first_link[number] + len(node.inputs)
@@ -149,17 +173,25 @@ class Tree(sf.Component):
         """Centres and a radius: even over a motor's range, and otherwise wide and near the mean."""
         node = self.layout.nodes[number]
         kernels = node.level.kernels
+        if node.choices:
+            return np.array([*map(np.hstack, product(*map(np.eye, node.choices)))]), 0.5
         if number < len(self.motors):
             motor = self.motors[number]
             even = np.linspace(motor.low, motor.high, kernels)[:, None]
             spacing = max((motor.high - motor.low) / kernels, kmer.SMALLEST_RADIUS)
-            return (np.eye(kernels), 0.5) if motor.kind == "choice" else (even, spacing)
+            return even, spacing
         blocks = [self.rng.normal(0, 0.5, (kernels, len(node.inputs)))]
         blocks += [
             self.rng.dirichlet(np.ones(self.layout.nodes[child].level.kernels), kernels)
             for child in node.children
         ]
         return np.hstack(blocks), math.sqrt(max(len(node.inputs) + len(node.children) / 2, 1) / 2)
+
+    def source(self, bank: int, link: int) -> int:
+        """Where a link's value lies in the readings and then the pose."""
+        source = self.link_input[link]
+        paired = link >= self.first_link[self.first_pair]
+        return int(self.partners[bank, source] if paired else source)
 
     def place(self, node: int) -> kmer.Place:
         first, last = self.first_link[node], self.first_link[node + 1]

@@ -5,6 +5,7 @@ import math
 import sapience_flow as sf
 
 from ..linear import LinearLearner, nudge, read_out
+from ..segments import up_to_root
 from ..vectors import COUNT
 
 MEASURE, FAMILIARITY = 0, 1
@@ -40,6 +41,10 @@ class Curiosity(LinearLearner):
     @property
     def units(self) -> int:
         return 2
+
+    @property
+    def active(self) -> int:
+        return up_to_root(self.sizes["kept"])
 
     def gauge(self) -> float:
         """This tick's measure."""

@@ -1,6 +1,7 @@
 import sapience_flow as sf
 
-from ..linear import nudge, nudge_columns
+from ..linear import nudge, nudge_columns, reach
+from ..vectors import decay
 from .decider import Decider
 
 
@@ -13,10 +14,12 @@ class ActorCritic(Decider):
         error   = reward + discount (V(next) + carry) - V - anchor (h[done] - E h)
         V      += critic_rate error
         h[b]   += actor_rate error ([b was done] - policy[b])
-        carry   = trace policy[done] error
+        carry   = trace policy[done] (1 - critic_rate) error
+        doubt  += doubt_rate (|error| - doubt)
 
     This is the tree-backup lambda-return. The anchor makes h tend to advantage / anchor, so that
-    old choices are safe to replay; at 0 it is the textbook actor.
+    old choices are safe to replay; at 0 it is the textbook actor. In a graded group, E h is the
+    greatest preference, and policy[done] is exp((h[done] - E h) / temperature).
     """
 
     discount: sf.Fraction = 0.993
@@ -24,10 +27,24 @@ class ActorCritic(Decider):
     anchor: sf.NonNegative = 0.3
     cuts_traces: bool = True
     """Without it the carry has no factor policy[done], so credit reaches further back."""
+    table_rate: sf.Fraction = 0.0
+    """Raises the rates where the context is a single entry. At 1, the actor needs only one step
+    there, and the critic's rate doubles."""
+    table_halflife: sf.Positive = 10_000.0
+    """That falls as 1 / (1 + ticks / table_halflife), for the sake of noisy outcomes."""
+    doubt_rate: sf.Fraction = 0.0
+    """Above 0, the temperature is in units of each context's own doubt, not of the mean |error|.
+    So it explores where it is often wrong, and is exact where it is not."""
+    least_doubt: sf.Fraction = 0.03
+    """As a share of the mean |error|."""
 
     @property
     def units(self) -> int:
-        return self.sizes["options"] + 1
+        return self.sizes["options"] + 2
+
+    def error_size(self) -> float:
+        doubt = max(self.outputs[len(self.policy) + 1], self.least_doubt * self.mean_error)
+        return float(doubt if self.doubt_rate > 0.0 else self.mean_error)
 
     @sf.kernel
     def criticise(self) -> None:
@@ -67,25 +84,39 @@ class ActorCritic(Decider):
                 future = self.update(after, reward + self.discount * future)
             continuing = self.replay_follows[after]
 
+    def boldness(self, context: sf.Sparse) -> float:
+        """From 0 to 1. A context that is a single entry disturbs no other, so it can learn fast."""
+        if self.table_rate == 0.0:
+            return 0.0
+        alone = context.values[0] * context.values[0] * reach(context.values, 0, self.active)
+        rate = self.table_rate / (1.0 + float(self.ticks) / self.table_halflife)
+        return float(rate * alone * alone * alone * alone)
+
     def update(self, after: int, target: float) -> float:
         """Learn the step that led to a row. Return the new value of its start, plus the carry."""
         context = self.replay_contexts[after - 1]
         chosen, acted = self.replay_choices[after]
         value = self.evaluate(context)
-        advantage, chance = 0.0, 1.0
+        advantage, chance, column = 0.0, 1.0, len(self.policy)
         for k in range(len(chosen)):
             if acted[k] != 0.0:
-                head = self.head_of[chosen[k]]
-                advantage += self.outputs[chosen[k]]
+                head, lead = self.head_of[chosen[k]], 0.0
                 for option in range(self.first_option[head], self.first_option[head + 1]):
-                    advantage -= self.policy[option] * self.outputs[option]
-                chance *= self.policy[chosen[k]] if self.cuts_traces else 1.0
+                    gap = self.share(option, chosen[k], acted[k]) - self.policy[option]
+                    lead += gap * self.outputs[option]
+                advantage += lead
+                chance *= decay(lead / self.heat()) if self.graded[head] else self.policy[chosen[k]]
         error = target - value - self.anchor * advantage
 
         step = self.pace() * self.replay_weights[after] * error
-        self.lean(self.policy, self.replay_choices[after], self.actor_rate * step)
-        self.change[len(self.policy)] = self.critic_rate * step
+        boldness = self.boldness(context)
+        actor_rate = self.actor_rate + boldness / (2.0 * max(self.anchor, 0.1))
+        self.lean(self.policy, self.replay_choices[after], actor_rate * step)
+        moved = self.critic_rate * (1.0 + boldness) * step
+        self.change[column] = moved
+        self.change[column + 1] = self.doubt_rate * (abs(error) - self.outputs[column + 1])
         nudge(context, self.active, self.weights, self.change)
         self.replay_errors[after] = error
         self.note(error)
-        return float(value + self.critic_rate * step + self.trace * chance * error)
+        trace = self.trace * chance if self.cuts_traces else self.trace
+        return float(value + moved + trace * (error - moved))

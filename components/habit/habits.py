@@ -3,8 +3,8 @@ import math
 import sapience_flow as sf
 
 from ..linear import LinearLearner, nudge_columns, read_out
-from ..segments import NONE, announce, owners, starts
-from ..vectors import COUNT, copy, copy_sparse
+from ..segments import NONE, owners, starts
+from ..vectors import COUNT, copy_sparse
 
 
 class Habits(LinearLearner):
@@ -34,8 +34,7 @@ class Habits(LinearLearner):
 
     first_option = sf.Table("int64[groups + 1]")
     group_of = sf.Table("int32[options]")
-    picked = sf.State("int32[groups]", initial=NONE, within=(NONE, "options - 1"))
-    last_picked = sf.State("int32[groups]", initial=NONE, within=(NONE, "options - 1"))
+    last_choice = sf.State("float32[groups of options]")
     last_belief = sf.State("float32[kept of kernels]")
     lessons = sf.State("int64[]", learned=True, within=COUNT)
     mean_square = sf.State("float32[]", learned=True, within=(0, None))
@@ -55,20 +54,19 @@ class Habits(LinearLearner):
         """4a: decide in every group that it has mastered."""
         read_out(self.belief, self.active, self.weights, self.outputs)
         own, others = 0.0, 0.0
-        for group in sf.lanes(len(self.picked)):
+        for group in sf.lanes(len(self.routine)):
             best, most = NONE, self.mastery
             for option in range(self.first_option[group], self.first_option[group + 1]):
                 if self.outputs[option] > most:
                     best, most = option, self.outputs[option]
             acts = best != NONE and self.routine[group]
-            self.picked[group] = best if acts else NONE
+            self.choice.indices[group], self.choice.values[group] = max(best, 0), float(acts)
             own += float(acts)
         for k in sf.lanes(len(self.teacher.values)):
-            left = self.picked[self.group_of[self.teacher.indices[k]]] == NONE
+            left = self.choice.values[self.group_of[self.teacher.indices[k]]] == 0.0
             others += float(left and self.teacher.values[k] != 0.0)
         own, others = sf.total(own), sf.total(others)
         self.share = own / max(own + others, 1.0)
-        announce(self.picked, self.choice)
 
     @sf.learns
     @sf.kernel
@@ -89,13 +87,13 @@ class Habits(LinearLearner):
         self.lessons += 1
         count = min(max(self.lessons, 1), self.dopamine_memory)
         self.mean_square += (self.dopamine * self.dopamine - self.mean_square) / float(count)
-        copy(self.picked, self.last_picked)
+        copy_sparse(self.choice, self.last_choice)
         copy_sparse(self.belief, self.last_belief)
 
     def weaken(self) -> None:
-        for group in range(len(self.last_picked)):
-            option = self.last_picked[group]
-            if option != NONE:
+        for group in range(len(self.last_choice.values)):
+            option = self.last_choice.indices[group]
+            if self.last_choice.values[group] != 0.0:
                 self.change[option] = -self.relapse
                 nudge_columns(
                     self.last_belief, self.active, self.weights, self.change, option, option + 1

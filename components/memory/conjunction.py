@@ -11,6 +11,8 @@ class Conjunction(BeliefReader):
     """
 
     gain: sf.NonNegative = 1.0
+    table_gain: sf.NonNegative = 1.0
+    """The gain where it sees one kernel at a time, as a table gives. Such products are exact."""
 
     contents = sf.Input("float32[memories of held]")
     wanted = sf.Input("bool[]", neutral=True)
@@ -23,6 +25,10 @@ class Conjunction(BeliefReader):
     )
 
     seen = sf.State("float32[slots of linked]")
+
+    @property
+    def strength(self) -> float:
+        return self.table_gain if self.slots == 1 else self.gain
 
     @sf.kernel
     def step(self) -> None:
@@ -41,7 +47,7 @@ class Conjunction(BeliefReader):
 
     def multiply(self, belief: sf.Sparse, contents: sf.Sparse, products: sf.Sparse) -> None:
         self.gather(belief, self.present)
-        pack(self.present, self.gain, self.seen, self.slots)
+        pack(self.present, self.strength, self.seen, self.slots)
         indices, values = products
         for k in sf.lanes(len(values)):
             now, then = k // len(contents.values), k % len(contents.values)

@@ -8,7 +8,7 @@ from annotated_types import Ge
 import sapience_flow as sf
 
 from ..reader import BeliefReader
-from ..segments import NONE, forget, owners, positions, take
+from ..segments import owners, positions, take
 from ..vectors import copy, fill, pack
 
 GATES = {"keep": 0, "store": 1, "recall": 2, "set": 1, "clear": 3}
@@ -25,6 +25,8 @@ class WorkingMemory(BeliefReader):
 
     gates: tuple[Literal["keep", "store", "recall"], ...] = ("store", "recall")
     """A decider that picks in every group on every tick needs `keep`."""
+    eager: bool = False
+    """Whether an empty discrete cell stores unasked. It has nothing to lose."""
     binary: Annotated[int, Ge(0)] = 0
     gain: sf.NonNegative = 1.0
     """Of the contents, spread over the cells."""
@@ -43,10 +45,10 @@ class WorkingMemory(BeliefReader):
     cell_of = sf.Table("int32[options]")
     option_of = sf.Table("int32[choosable]")
     archived_option_of = sf.Table("int32[archived]")
-    picked = sf.State("int32[cells]", initial=NONE, within=(NONE, "options - 1"))
+    picked = sf.State("float32[cells of options]")
     stored = sf.State("float32[held]", within=(0, 1))
     echo = sf.State("float32[linked]")
-    replayed = sf.State("int32[cells]", initial=NONE, within=(NONE, "options - 1"))
+    replayed = sf.State("float32[cells of options]")
     new_stored = sf.State("float32[held]", learned=True, within=(0, 1))
     new_present = sf.State("float32[linked]", learned=True, within=(0, 1))
 
@@ -85,7 +87,7 @@ class WorkingMemory(BeliefReader):
     @sf.kernel
     def gate(self) -> None:
         """5a: set the gates as the deciders say."""
-        forget(self.picked)
+        fill(self.picked.values, 0.0)
         if self.changed:
             take(self.choices, self.option_of, self.cell_of, self.picked)
 
@@ -119,7 +121,7 @@ class WorkingMemory(BeliefReader):
     def recode(self) -> None:
         """Work the archived gates again on newly encoded beliefs, to give each row contents."""
         for row in range(min(self.batch_count, len(self.batch_follows))):
-            forget(self.replayed)
+            fill(self.replayed.values, 0.0)
             take(self.batch_choices[row], self.archived_option_of, self.cell_of, self.replayed)
             self.write(self.replayed, self.new_present, self.new_stored)
             if not self.batch_follows[row]:
@@ -136,18 +138,24 @@ class WorkingMemory(BeliefReader):
         self.show(self.stored, self.contents)
         fill(self.recalled.values, 0.0)
 
-    def gate_at(self, picked: sf.Array, cell: int) -> int:
-        return KEEP if picked[cell] == NONE else int(self.gate_of[picked[cell]])
+    def gate_at(self, picked: sf.Sparse, cell: int) -> int:
+        return int(self.gate_of[picked.indices[cell]]) if picked.values[cell] != 0.0 else KEEP
 
-    def write(self, picked: sf.Array, present: sf.Array, stored: sf.Array) -> None:
+    def write(self, picked: sf.Sparse, present: sf.Array, stored: sf.Array) -> None:
         discrete = len(self.first_kernel) - 1
-        for cell in sf.lanes(len(picked)):
+        for cell in sf.lanes(len(picked.values)):
             gate = self.gate_at(picked, cell)
             if cell >= discrete and gate != KEEP:
                 stored[len(present) + cell - discrete] = float(gate == STORE)
-            elif gate == STORE:
+            elif gate == STORE or (cell < discrete and self.eager and self.is_empty(stored, cell)):
                 for i in range(self.first_kernel[cell], self.first_kernel[cell + 1]):
                     stored[i] = min(present[i], 1.0)
+
+    def is_empty(self, stored: sf.Array, cell: int) -> bool:
+        mass = 0.0
+        for i in range(self.first_kernel[cell], self.first_kernel[cell + 1]):
+            mass += stored[i]
+        return mass == 0.0
 
     def show(self, stored: sf.Array, contents: sf.Sparse) -> None:
         pack(stored, self.strength, contents, len(contents.values))

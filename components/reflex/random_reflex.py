@@ -33,6 +33,8 @@ class RandomReflex(sf.Component):
     """While this is false it rests, and costs nothing."""
     action = sf.Output("float32[m]")
     new_bout = sf.Output("bool[]")
+    able = sf.Table("bool[]")
+    """Whether it has any readings to react to."""
 
     first_entry = sf.Table("int64[groups + 1]")
     ranges = sf.Table("float32[groups, 2]")
@@ -49,6 +51,7 @@ class RandomReflex(sf.Component):
         return len(self.layout)
 
     def setup(self) -> None:
+        self.able = self.sizes["n"] > 0
         self.first_entry[1:] = [variable.entries.stop for variable in self.layout]
         ends = [(1, 1) if v.kind == "choice" else (v.low, v.high) for v in self.layout]
         self.ranges = np.reshape(ends, (-1, 2))

@@ -25,11 +25,17 @@ class Retina(sf.Component):
     """The most pixels along an image's longer side."""
     grey: bool = False
     """Whether to average the channels too."""
+    blur: sf.NonNegative = 0.0
+    """The deviation of a Gaussian blur, in shrunk pixels. It makes near places look alike."""
 
     observation = sf.Input("float32[n]", join=True, gaps=True)
     readings = sf.Output("float32[shrunk]", gaps=True)
 
     fields = sf.Table("int64[shrunk, 7]")
+    lines = sf.Table("int64[2, shrunk, 3]")
+    """Down and across: the pixels before and after each one in its line, and their stride."""
+    taps = sf.Table("float32[reach + 1]")
+    smeared = sf.State("float32[shrunk]", gaps=True)
 
     @cached_property
     def shrunk(self) -> sf.Size:
@@ -43,17 +49,43 @@ class Retina(sf.Component):
         pairs = zip(self.sizes["n"].segments, self.shrunk.segments, strict=True)
         return all(before.shape == after.shape for before, after in pairs)
 
+    @property
+    def reach(self) -> int:
+        """How far the blur goes."""
+        has_image = any(map(is_image, self.shrunk.segments))
+        return math.ceil(min(2.5 * self.blur, self.side)) if has_image else 0
+
     def setup(self) -> None:
         fields = [field for where in self.sizes["n"].spans() for field in self.divide(*where)]
         self.fields = np.array(fields, int).reshape(-1, 7)
+        self.taps = np.exp(-0.5 * (np.arange(self.reach + 1) / max(self.blur, 1e-3)) ** 2)
+        for segment, span in self.shrunk.spans():
+            for axis, (length, stride) in enumerate(
+                _axes(segment)[:2] if is_image(segment) else ()
+            ):
+                before = np.arange(len(span)) // stride % length
+                self.lines[axis, span] = np.c_[before, length - 1 - before, [stride] * len(span)]
 
     @sf.kernel
     def step(self) -> None:
         if self.idle:
             copy(self.observation, self.readings)
-            return
-        for i in sf.lanes(len(self.readings)):
-            self.readings[i] = self.average(self.fields[i])
+        else:
+            for i in sf.lanes(len(self.readings)):
+                self.readings[i] = self.average(self.fields[i])
+        if self.reach > 0:
+            self.smear(self.readings, self.lines[0], self.smeared)
+            self.smear(self.smeared, self.lines[1], self.readings)
+
+    def smear(self, source: sf.Array, lines: sf.Array, target: sf.Array) -> None:
+        """Blur along one axis. A missing pixel stays missing, and adds nothing to the others."""
+        for i in sf.lanes(len(source)):
+            light, weight = 0.0, 0.0
+            for offset in range(-min(lines[i, 0], self.reach), min(lines[i, 1], self.reach) + 1):
+                pixel, tap = source[i + offset * lines[i, 2]], self.taps[abs(offset)]
+                light += 0.0 if math.isnan(pixel) else tap * pixel
+                weight += 0.0 if math.isnan(pixel) else tap
+            target[i] = math.nan if math.isnan(source[i]) else light / weight
 
     def average(self, field: sf.Array) -> float:
         light, pixels = 0.0, 0.0

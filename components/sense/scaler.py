@@ -17,8 +17,8 @@ STREAK = 5
 class Scaler(sf.Component):
     """Standardises readings, z = (x - mean) / deviation, on a scale that changes only on `commit`.
 
-    A one-hot reading is only centred, and an image's pixels share one deviation. A constant reading
-    gives zero, as does every reading until it is `ready`. A spike is a reading more than `limit`
+    A one-hot reading passes as it is, and an image's pixels share one deviation. A constant reading
+    gives zero, as does every number until it is `ready`. A spike is a reading more than `limit`
     deviations out, and not within finite bounds that the body gives. It counts as missing.
     """
 
@@ -62,6 +62,7 @@ class Scaler(sf.Component):
             ends[np.isinf(ends).any(axis=1)] = (1, 0)  # An empty range: nothing is trusted.
             always = segment.kind == "choice" or is_image(segment)
             self.trusted[:, span] = [[-3e38], [3e38]] if always else ends.T
+        self.gain = self.one_hot
 
     @sf.kernel
     def step(self) -> None:
@@ -87,7 +88,7 @@ class Scaler(sf.Component):
             for i in sf.lanes(first, last):
                 variance = shared if self.pooled[modality] else self.variance[i]
                 deviation = 1.0 if self.one_hot[i] else math.sqrt(variance)
-                self.new_offset[i] = self.mean[i]
+                self.new_offset[i] = 0.0 if self.one_hot[i] else self.mean[i]
                 self.new_gain[i] = 1.0 / deviation if deviation > 1e-30 else 0.0
         self.preview(self.samples, self.scaled_samples)
 

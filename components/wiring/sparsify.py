@@ -4,7 +4,12 @@ import sapience_flow as sf
 
 
 class Sparsify(sf.Component):
-    """Hands readings, and a constant one, straight to a decider. A missing reading is zero."""
+    """Hands readings straight to a decider, as gain [readings / sqrt(n), 1/2], within 3 gains.
+
+    A missing reading is zero. With no readings at all, so is the constant.
+    """
+
+    gain: sf.NonNegative = 1.0
 
     reading = sf.Input("float32[n]", gaps=True)
     belief = sf.Output("float32[n + 1 of n + 1]")
@@ -13,16 +18,17 @@ class Sparsify(sf.Component):
 
     @sf.kernel
     def step(self) -> None:
-        _spell_out(self.reading, self.belief)
+        self.spell_out(self.reading, self.belief)
 
     @sf.kernel
     def recode(self) -> None:
         for row in sf.lanes(len(self.batch)):
-            _spell_out(self.batch[row], self.batch_beliefs[row])
+            self.spell_out(self.batch[row], self.batch_beliefs[row])
 
-
-def _spell_out(reading: sf.Array, belief: sf.Sparse) -> None:
-    indices, values = belief
-    for i in sf.lanes(len(values)):
-        value = reading[i] if i < len(reading) else 1.0
-        indices[i], values[i] = i, 0.0 if math.isnan(value) else value
+    def spell_out(self, reading: sf.Array, belief: sf.Sparse) -> None:
+        indices, values = belief
+        count = len(reading)
+        for i in sf.lanes(count):
+            value = min(max(reading[i] / math.sqrt(float(count)), -3.0), 3.0)
+            indices[i], values[i] = i, 0.0 if math.isnan(reading[i]) else self.gain * value
+        indices[count], values[count] = count, 0.5 * self.gain * float(count > 0)

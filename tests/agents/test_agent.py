@@ -106,4 +106,4 @@ def test_it_learns_with_sleep_at_once_or_spread_out_and_not_without_its_actor(pa
         return median(run.recent_return() for run in runs)
 
     assert final_return(range(5)) > -140
-    assert final_return([0], **{"decider.actor_rate": 0}) < -190
+    assert final_return([0], **{"decider.actor_rate": 0, "decider.table_rate": 0}) < -190

@@ -56,3 +56,23 @@ def test_the_tv_is_noisy_in_nine_percent_of_the_room():
     starts = [body.reset(seed=seed) for seed in range(3000)]
     assert all(bool(observation[2]) == info["watching"] for observation, info in starts)
     assert np.mean([info["watching"] for _, info in starts]) == pytest.approx(0.09, abs=0.015)
+
+
+def test_a_paddle_that_follows_the_ball_catches_it_and_a_still_one_seldom_does():
+    def caught(policy):
+        body, total = gymnasium.make("sapience/Catch-v0"), 0
+        for seed in range(50):
+            picture, ended = body.reset(seed=seed)[0], False
+            while not ended:
+                ball, paddle = picture[:-1].sum(0).argmax(), picture[-1].argmax() + 1
+                picture, reward, ended, *_ = body.step(policy(ball - paddle))
+            total += reward > 0
+        return total
+
+    assert caught(lambda gap: 1 + np.sign(gap)) == 50 > 20 > caught(lambda _: 1)
+
+
+def test_aiming_costs_the_distance_from_the_mark():
+    body = gymnasium.make("sapience/Aim-v0")
+    mark = body.reset(seed=0)[0]
+    assert body.step(0.7 * mark + 0.1)[1] == pytest.approx(-0.1, abs=1e-6)

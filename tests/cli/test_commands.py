@@ -143,7 +143,7 @@ def test_show_gives_shapes_and_what_reads_an_earlier_tick(sapience):
     out = sapience("show smooth.yaml --components mine.py")[1]
     assert "  2. slow (Leaky, Python)\n       in   x: float32[2] <- fast.y (previous tick)\n" in out
     out = sapience("show sapience_plus --body CartPole-v1")[1]
-    assert "belief: float32[71 of 858] <- beliefs.likelihood" in out
+    assert "belief: float32[73 of 643] <- beliefs.likelihood" in out
     assert "Phase tile, after doze: while beliefs.tiling" in out
 
 

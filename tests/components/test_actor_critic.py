@@ -42,7 +42,8 @@ def test_the_two_learners_have_the_same_ports_and_steps():
 
 
 @pytest.mark.parametrize("sizes", [(2, 3), (1, 1), (9, 40)])
-def test_replay_equals_a_float64_calculation(sizes, device):
+@pytest.mark.parametrize("plus", [False, True])
+def test_replay_equals_a_float64_calculation(sizes, plus, device):
     rng, options = np.random.default_rng(0), sum(sizes)
     phi, (rewards, bonus), heed = contexts(rng), rng.normal(size=(2, ROWS)), rng.random(ROWS)
     done = np.eye(options)[rng.integers([0, sizes[0]], [sizes[0], options], size=(ROWS, 2))].sum(1)
@@ -57,8 +58,13 @@ def test_replay_equals_a_float64_calculation(sizes, device):
         *[f"bool[{ROWS}]"] * 2,
     ]
     given = {f"replay_{name}": value for name, value in given.items()}
-    flow = decider("learn", dict(zip(given, types, strict=True)), sizes, device, rate_halflife=100)
-    weights, mean_error, updates = rng.normal(size=(KERNELS, options + 1)), 5.0, 3
+    recipe = (
+        {"doubt_rate": 0.1, "table_rate": 0.6, "table_halflife": 50, "cooling": 300} if plus else {}
+    )
+    inputs = dict(zip(given, types, strict=True))
+    flow = decider("learn", inputs, sizes, device, rate_halflife=100, **recipe)
+    weights, mean_error, updates = rng.normal(size=(KERNELS, options + 2)), 5.0, 3
+    weights[:, -1] += 3
     flow["it.weights"], flow["it.mean_error"] = padded(weights), mean_error
     flow["it.updates"], flow["it.ticks"], pace = updates, 100, 0.5
     flow.tick(**given)
@@ -68,14 +74,19 @@ def test_replay_equals_a_float64_calculation(sizes, device):
         if not follows[t + 1]:
             carry = 0.0
             continue
-        value, h = phi[t] @ weights[:, -1], phi[t] @ weights[:, :-1]
-        pi = policy(h, 0.2 * mean_error, sizes[:1])
+        *h, value, doubt = phi[t] @ weights
+        heat = 0.2 * (0.75 * max(doubt, 0.03 * mean_error) if plus else mean_error)
+        pi = policy(np.array(h), heat, sizes[:1])
         gradient = done[t + 1] - pi * np.repeat([t != 2, True], sizes)
-        future = 0 if terminal[t + 1] else phi[t + 1] @ weights[:, -1] + carry
+        future = 0 if terminal[t + 1] else phi[t + 1] @ weights[:, -2] + carry
         error = rewards[t + 1] + bonus[t + 1] + 0.993 * future - value - 0.3 * gradient @ h
-        step = pace * heed[t + 1] * error * np.append(0.03 * gradient / done[t + 1].sum(), 0.25)
+        alone = phi[t][phi[t] > 0][0] ** 2 / (phi[t] @ phi[t])
+        boldness, rate = plus * 0.6 / 3 * alone**4, pace * heed[t + 1]
+        actor_rate, critic_rate = 0.03 + boldness / (2 * 0.3), 0.25 * (1 + boldness)
+        step = rate * error * np.append(actor_rate * gradient / done[t + 1].sum(), critic_rate)
+        step = np.append(step, plus * 0.1 * (abs(error) - doubt))
         weights += np.outer(phi[t], step) / (phi[t] @ phi[t])
-        carry = 0.9 * pi[done[t + 1] > 0].prod() * error
+        carry = 0.9 * pi[done[t + 1] > 0].prod() * (1 - critic_rate * rate) * error
         updates += 1
         mean_error += (abs(error) - mean_error) / updates
         assert flow["it.replay_errors"][t + 1] == pytest.approx(error, abs=1e-4)

@@ -68,7 +68,7 @@ def test_backward_replay_sweeps_from_the_newest_row_to_the_oldest():
     ends = []
     for t in range(100):
         tick(t)
-        ends.append(int(flow["it.replay_rewards"][10]))
+        ends.append(int(flow["it.replay_rewards"][21]))
     start = next(t for t in range(60, 100) if ends[t] == t)
     assert ends[start : start + 6] == list(range(start, start - 60, -10))
 
@@ -82,10 +82,8 @@ def test_weighted_replay_draws_rows_by_their_errors_and_corrects_for_it():
     for t in range(200):
         errors = np.where(flow["it.replay_rewards"] % 2, -8, 1)
         flow.tick(observation=[0], reward=t, replay_errors=errors)
-        ticks, heed = (flow[f"it.replay_{name}"][1:2000:2] for name in ("rewards", "weights"))
-        settled = (
-            flow["it.replay_follows"][1:2000:2] & (t - 9 <= ticks) & (ticks < t - 1) & (t > 50)
-        )
+        ticks, heed = (flow[f"it.replay_{name}"][3::2] for name in ("rewards", "weights"))
+        settled = flow["it.replay_follows"][3::2] & (t - 9 <= ticks) & (ticks < t - 1) & (t > 50)
         for parity in (0, 1):
             counts[parity] += (settled & (ticks % 2 == parity)).sum()
             weights[parity] += heed[settled & (ticks % 2 == parity)].sum()
@@ -122,3 +120,28 @@ def test_after_a_spread_out_sleep_every_cached_context_is_current():
     ):
         agent.step(observation)
         assert_allclose(cached, flow["decider.context"], atol=1e-5)
+
+
+def test_replay_is_eager_while_rows_are_few():
+    flow, tick = archive(
+        megabytes=1, replays=1, eager_replays=8, eager_halflife=100, replay_steps=1
+    )
+    stretches = []
+    for t in range(1000):
+        tick(t)
+        stretches.append(flow["it.replay_follows"][3::2].sum() / 0.9)
+    expected = 1 + 8 / (1 + np.arange(1000) / 100)
+    assert_allclose(
+        np.reshape(stretches, (4, -1)).mean(1), expected.reshape(4, -1).mean(1), rtol=0.1
+    )
+
+
+def test_sleep_comes_at_least_whenever_all_its_rows_are_new():
+    (flow, tick), sleeps = (
+        archive(NAP, first_sleep=100, sleep_growth=9, megabytes=FIFTY_ROWS),
+        set(),
+    )
+    for t in range(260):
+        tick(t)
+        sleeps.add(int(flow["it.last_sleep"]))
+    assert sleeps == {0, 100, 150, 200, 250}

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import sapience_flow as sf
 
-from parts import one_node, softmax
+from parts import groups, one_node, softmax
 
 SENSES = sf.Size.of([sf.Segment("eye", (2,)), sf.Segment("ear", (1,))])
 EVERYTHING = {
@@ -124,8 +124,16 @@ def test_kernel_messages_equal_a_float64_calculation(normalised):
     assert_allclose(by_node(flow, "belief"), expected, atol=1e-5)
 
 
-def test_side_nodes_keep_their_best_kernels_and_see_the_roots_guess_at_a_gap():
-    parameters = {"direct": 3, "pair_gain": 0.6, "leaf_gain": 0.2, "faint": 0}
+@pytest.mark.parametrize("tapered", [False, True])
+def test_side_nodes_keep_their_best_kernels_and_see_the_roots_guess_at_a_gap(tapered):
+    parameters = {
+        "direct": 3,
+        "pairs": 9,
+        "tapered": tapered,
+        "pair_gain": 0.6,
+        "leaf_gain": 0.2,
+        "faint": 0,
+    }
     flow = one_node("BeliefNetwork", "sense", {"reading": "float32[3]"}, parameters)
     centres, radii = flow["it.centres"][0].astype(float), flow["it.radii"][0].astype(float)
     leaves = [([i], 9, 2, 0.2 / 3**0.5) for i in range(3)]
@@ -139,10 +147,13 @@ def test_side_nodes_keep_their_best_kernels_and_see_the_roots_guess_at_a_gap():
         ):
             own = centres[at : (at := at + len(inputs) * kernels)].reshape(-1, kernels).T
             logs = -np.nansum((own - z[inputs]) ** 2, 1) / (2 * (0.75 * radii[node, :kernels]) ** 2)
-            posterior = softmax(np.where(logs >= np.sort(logs)[-kept], logs, -np.inf))
+            chances = softmax(logs)
+            cut_off = np.sort(chances)[-kept - 1]
+            posterior = (chances > cut_off) * (chances - tapered * 0.999 * cut_off)
+            posterior /= posterior.sum()
             z = np.where(np.isnan(z), posterior @ own, z) if node == 0 else z
             expected += list(gain * posterior)
-        assert_allclose(flow["it.likelihood"], expected, atol=1e-5)
+        assert_allclose(flow["it.likelihood"], expected, atol=5e-4 if tapered else 1e-5)
 
 
 @pytest.mark.parametrize(
@@ -241,17 +252,20 @@ def test_each_modality_gets_a_tree_that_sees_each_of_its_readings_once():
     ]
 
 
-def test_a_choice_is_one_variable_and_crowded_levels_are_left_out():
+def test_a_choice_is_one_variable_and_only_numbers_are_paired():
     def inputs(*segments):
-        return [
-            node.inputs for node in nodes_for(*segments, direct=9, pair_gain=1, most_per_level=5)
-        ]
+        return [list(node.inputs) for node in nodes_for(*segments, direct=9, pairs=2)]
 
-    assert inputs(sf.Segment("a", (3,), "choice"), sf.Segment("b", ())) == [
-        [0, 1, 2, 3],
-        [0, 1, 2],
-        [3],
-        [0, 1, 2, 3],
-    ]
-    assert inputs(sf.Segment("a", (4,))) == [[0, 1, 2, 3], [0], [1], [2], [3]]
-    assert inputs(sf.Segment("a", (6,))) == [list(range(6))]
+    choice = sf.Segment("a", (3,), "choice")
+    assert inputs(choice, sf.Segment("b", ())) == [[0, 1, 2, 3], [0, 1, 2], [3]]
+    assert inputs(sf.Segment("a", (3,))) == [[0, 1, 2], [0], [1], [2], [0, 1], [0, 2]]
+
+
+def test_a_node_over_choices_alone_is_a_table_of_their_combinations():
+    inputs = {"reading": ("float32[n]", (groups(2, 3),))}
+    flow = one_node("BeliefNetwork", "sense learn", inputs, {"direct": 2, "leaf_gain": 0})
+    for a, b in product(range(2), range(3)):
+        flow.tick(reading=[*np.eye(2)[a], *np.eye(3)[b]])
+        assert flow["it.likelihood"].tolist() == np.eye(6)[3 * a + b].tolist()
+    [root] = nodes_for(*groups(2, 3).segments, direct=2, leaf_gain=0, largest_table=5)
+    assert root.level.kernels == 100

@@ -61,3 +61,18 @@ def test_the_reward_equals_a_float64_calculation(kind):
         assert_allclose(flow["it.weights"][:, :2], weights, atol=1e-4)
         reward = 0.01 * stakes * np.clip((interest - mean) / max(deviation, 1e-12), -10, 10)
         assert flow["it.reward"] == pytest.approx(reward, abs=1e-4)
+
+
+def test_venture_tries_each_option_once_in_each_situation_and_again_when_renewed():
+    inputs = {
+        "belief": "float32[1 of 2]",
+        "done": ("float32[1 of n]", (groups(3),)),
+        "renewed": "bool[]",
+    }
+    flow = one_node("Venture", "step", inputs)
+    for _ in range(2):
+        tried = np.zeros((2, 3))
+        for tick in range(20):
+            flow.tick(belief=np.eye(2)[tick % 2], done=flow["it.choice"], renewed=tick == 0)
+            tried[tick % 2] += flow["it.choice"]
+        assert (tried == 1).all()

@@ -82,3 +82,21 @@ def test_an_onset_is_a_jump_but_not_a_gap_or_a_reading_that_always_jumps():
         flow.tick(reading=reading)
         seen.append(f"{flow['it.changed']:d}{flow['it.interrupted']:d}")
     assert seen == ["10", "00", "00", "00", "11", "01", "01"]
+
+
+def test_an_eager_cell_stores_its_first_belief_unasked():
+    flow = one_node("WorkingMemory", "gate store", INPUTS, SETTINGS | {"eager": True})
+    for belief in ([1, 0, 0, 1, 0], [0, 1, 1, 0, 0]):
+        flow.tick(belief=belief, choices=np.zeros(6))
+        assert_allclose(flow["it.contents"], [1, 0, 0, 1, 0, 0], rtol=1e-6)
+
+
+def test_a_new_symbol_interrupts_but_is_news_only_if_it_is_rare():
+    flow = one_node("Onset", "step", {"reading": ("float32[n]", (groups(3),))})
+    flow.run(reading=np.eye(3)[np.arange(500) % 2])
+    flow.reset(episode=True)
+    seen = []
+    for symbol in (0, 0, 1, 2):
+        flow.tick(reading=np.eye(3)[symbol])
+        seen.append(f"{flow['it.changed']:d}{flow['it.interrupted']:d}")
+    assert seen == ["10", "00", "01", "11"]

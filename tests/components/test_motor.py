@@ -26,7 +26,7 @@ outputs: {action: limiter.action}
 
 def test_each_group_spans_its_part_of_the_action_and_keeps_its_option(device):
     inputs = {"choices": "float32[4 of 10]", "executed": ("float32[n]", (ACTION,))}
-    flow = one_node("MotorOutput", "step recognise", inputs, device=device)
+    flow = one_node("MotorOutput", "step recognise", inputs, {"levels": 3}, device=device)
     actions = []
     for picks in ([0, 2], [1, 4, 6, 9], [0]):
         flow.tick(choices=np.isin(range(10), picks), executed=[0, 1, -0.9, 7, 1])
@@ -72,6 +72,7 @@ def test_a_limited_agent_never_jumps_even_between_episodes():
 def test_the_archive_keeps_what_the_body_did_rather_than_what_was_chosen():
     agent = sf.Agent("no_memory", spaces.Box(-1, 1, (1,)), spaces.Box(-2, 2, (1,)))
     chosen = [agent.step([0], executed=[1.7] if tick >= 10 else None) for tick in range(20)]
-    kept = agent.flow["archive.choices"][1:20].argmax(1)
-    assert_allclose(2 * kept - 2, [*np.ravel(chosen[:9]), *[2] * 10])
-    assert min(chosen[10:]) < 2
+    kept = agent.flow["archive.choices"][1:20]
+    places = kept.argmax(1) + kept.max(1) - 2
+    assert_allclose(2 * places, [*np.ravel(chosen[:9]), *[1.7] * 10], atol=1e-6)
+    assert min(chosen[10:]) < 1.7

@@ -83,7 +83,7 @@ def fade(signal, **parameters):
     }
     inputs = {"reward": np.append(0, np.full(3999, -1)), "terminated": np.zeros(4000, bool)}
     inputs[signal][1000] = 1
-    flow = one_node("Handover", "step", types, {"fade": 2000, **parameters})
+    flow = one_node("Handover", "step", types, {"fade": 2000, "patience": 1e9, **parameters})
     return history(
         flow, "action", **inputs, voluntary=np.zeros((4000, 1)), reflex=np.ones((4000, 1))
     )[:, 0]
@@ -101,6 +101,17 @@ def test_the_fade_starts_only_once_there_is_something_to_learn_from(signal):
 def test_a_blend_ramps_evenly_from_birth():
     assert_allclose(
         fade("reward", blends=True, waits=False),
-        np.maximum(1 - np.arange(4000) / 2000, 0),
+        np.maximum(1 - np.arange(1, 4001) / 2000, 0),
         atol=1e-6,
     )
+
+
+def test_the_cost_of_an_action_is_nothing_to_learn_from_but_patience_runs_out():
+    inputs = {"reward": "float32[]", "reflex": "float32[1]"}
+    flow = one_node("Handover", "step", inputs, {"fade": 10, "patience": 1000})
+    actions = np.random.default_rng(0).integers(-1, 2, (1100, 1))
+    fading = []
+    for action in actions:
+        flow.tick(reflex=action, reward=-0.1 * flow["it.action"][0] ** 2)
+        fading.append(flow["it.fading"])
+    assert sum(fading) == 999

@@ -120,3 +120,24 @@ def test_the_bridge_learns_as_a_float64_calculation_does():
         mean_error += 0.01 * (abs(error) - mean_error)
     assert_allclose(np.append(flow["it.momentum"], flow["it.response"]), weights, atol=1e-5)
     assert_allclose(flow["it.mean_error"], mean_error, rtol=1e-5)
+
+
+def test_a_one_hot_reading_passes_as_it_is_from_the_start():
+    x = np.eye(3)[np.arange(200) % 3]
+    assert (scaled(x, sf.Segment("x", (3,), "choice")) == x).all()
+
+
+def test_the_retina_blurs_each_channel_of_an_image_and_nothing_else(device):
+    image = np.random.default_rng(0).random((7, 9, 2))
+    senses = sf.Size.of([sf.Segment("touch", (2,)), sf.Segment("eye", image.shape)])
+    inputs = {"observation": ("float32[n]", (senses,))}
+    flow = one_node("Retina", "step", inputs, {"blur": 1.0}, device=device)
+    flow.tick(observation=np.append([7, 9], image))
+
+    def spread(length):
+        gaps = np.subtract.outer(range(length), range(length))
+        weights = np.exp(-(gaps**2) / 2) * (abs(gaps) <= 3)
+        return weights / weights.sum(1, keepdims=True)
+
+    expected = np.einsum("ay,bx,yxc->abc", spread(7), spread(9), image)
+    assert_allclose(flow["it.readings"], np.append([7, 9], expected), rtol=1e-5)

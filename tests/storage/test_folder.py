@@ -85,7 +85,7 @@ def test_a_body_that_cannot_give_its_state_starts_a_new_episode(tmp_path, caplog
     [
         ({"resume": False}, "not empty. Go on with --resume"),
         ({"seed": 1}, "has seed 0, not 1"),
-        ({"overrides": SMALL | {"decider.trace": 0}}, r"decider\.trace was 0\.9, and is now 0\.0"),
+        ({"overrides": SMALL | {"decider.trace": 0}}, r"decider\.trace was 0\.88, and is now 0\.0"),
         ({"body": "CartPole-v1", "body_args": {"sutton_barto_reward": True}}, "a run in CartPole"),
     ],
 )
@@ -129,7 +129,7 @@ def test_a_folder_in_use_is_locked(tmp_path):
 
 def test_ctrl_c_saves_at_a_tick_boundary_and_then_interrupts(tmp_path):
     def press(result):
-        if len(result.ends) == 3:
+        if len(result.ends) == 1:
             signal.raise_signal(signal.SIGINT)
 
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -137,7 +137,7 @@ def test_ctrl_c_saves_at_a_tick_boundary_and_then_interrupts(tmp_path):
         run(ticks=300, out=tmp_path, progress=press)
     signal.signal(signal.SIGINT, previous)
     whole = run(ticks=300)
-    assert (tmp_path / f"checkpoint-{whole.ends[2]:015}.sflow").exists()
+    assert (tmp_path / f"checkpoint-{whole.ends[0]:015}.sflow").exists()
     assert life(run(ticks=300, out=tmp_path, resume=True)) == life(whole)
 
 

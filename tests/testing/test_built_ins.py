@@ -4,12 +4,15 @@ import pytest
 from hypothesis import strategies as st
 
 import sapience_flow as sf
+from sapience_flow.components import graded
 from sapience_flow.graph.catalogue import Catalogue
 from sapience_flow.testing import component_checks, graph_checks
 
 from parts import TINY_ARCHIVE, TINY_BELIEFS, groups
 
-OPTIONS, NODES = groups(2, 3), groups(2, 3, names=["leaf", "root"])
+OPTIONS = sf.Size.of([*groups(2).segments, graded.group("b[0]")])
+NODES = groups(2, 3, names=["leaf", "root"])
+MOTORS = sf.Size.of([*groups(2).segments, sf.Segment("b", ())])
 GATES = groups(2, 2, names=["cell leaf", "cell root"])
 LEVELS = ("leaf", "patch", "pair", "root", "gist")
 RANGE = {"unbounded": (-1, 2)}
@@ -21,7 +24,7 @@ DECIDER = {
 }
 SEQUENCE = {"sizes": {"kernels": NODES}, "parameters": READER}
 REFLEX = {
-    "sizes": {"m": sf.Size.of([*OPTIONS.segments, sf.Segment("c", (2,))])},
+    "sizes": {"m": sf.Size.of([*groups(2, 3).segments, sf.Segment("c", (2,))])},
     "parameters": RANGE,
 }
 CHOICES = {
@@ -36,9 +39,13 @@ CHOICES = {
         "sizes": {"kernels": NODES, "choosable": GATES, "archived": GATES},
         "parameters": READER | {"gates": st.sampled_from([("store", "recall"), ("keep", "store")])},
     },
+    "Venture": {"sizes": {"groups": 2, "options": OPTIONS, "kept": 1}},
     "RandomReflex": REFLEX,
     "EvolvedReflex": REFLEX,
-    "MotorOutput": {"sizes": {"n": OPTIONS, "choosable": OPTIONS}, "parameters": RANGE},
+    "MotorOutput": {
+        "sizes": {"n": MOTORS, "choosable": OPTIONS},
+        "parameters": RANGE | {"levels": None},
+    },
     "Limiter": {"parameters": {"low": -1, "high": None, "change": st.none() | st.floats(0, 2)}},
     "Retina": {"sizes": {"n": sf.Size.of([sf.Segment("a", (2,)), sf.Segment("eye", (7, 6))])}},
     "TopographicMap": {

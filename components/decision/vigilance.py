@@ -1,0 +1,51 @@
+import sapience_flow as sf
+
+from ..vectors import COUNT
+
+
+class Vigilance(sf.Component):
+    """Notices that the task has changed, from a long run of outcomes that are worse than expected.
+
+    With R the mean |reward|, and the usual dopamine taken as at most zero, it keeps Page's sum
+
+        disappointment = max(0, disappointment + usual dopamine - dopamine - slack R)
+
+    The task is `renewed` for one tick when that passes patience R + caution variance / (slack R).
+    The first term outlasts a few bad episodes, and the second a run of bad luck.
+    """
+
+    slack: sf.Positive = 0.15
+    patience: sf.Positive = 500.0
+    caution: sf.NonNegative = 15.0
+    settling: sf.Count = 10_000
+    """The ticks at the start of each task in which it only watches."""
+    memory: sf.Count = 50_000
+    """Its means follow about this many ticks."""
+
+    dopamine = sf.Input("float32[]")
+    reward = sf.Input("float32[]")
+    renewed = sf.Output("bool[]")
+
+    age = sf.State("int64[]", learned=True, within=COUNT)
+    stakes = sf.State("float64[]", learned=True)
+    usual = sf.State("float64[]", learned=True)
+    variance = sf.State("float64[]", learned=True)
+    disappointment = sf.State("float64[]", learned=True)
+
+    @sf.kernel
+    def step(self) -> None:
+        self.age += 1
+        rate = 2.0 / float(min(self.age, 2 * self.memory) + 1)  # The first ticks soon count little.
+        surprise = self.dopamine - self.usual
+        self.stakes += rate * (abs(self.reward) - self.stakes)
+        self.usual += rate * surprise
+        self.variance += rate * (surprise * surprise - self.variance)
+
+        slack = self.slack * self.stakes
+        shortfall = min(self.usual, 0.0) - self.dopamine - slack
+        watching = self.learning and self.age > self.settling and slack > 0.0
+        self.disappointment = max(self.disappointment + shortfall, 0.0) if watching else 0.0
+        excess = self.disappointment - self.patience * self.stakes
+        self.renewed = watching and excess * slack > self.caution * self.variance
+        if self.renewed:
+            self.age = 0

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from parts import one_node
+
+TICKS = 40_000
+LATE = np.arange(TICKS) >= 30_000
+
+
+def alarms(dopamine, reward):
+    flow = one_node("Vigilance", "step", dict.fromkeys(("dopamine", "reward"), "float32[]"))
+    found = []
+    for tick, (surprise, earned) in enumerate(np.broadcast(dopamine, reward)):
+        flow.tick(dopamine=surprise, reward=earned)
+        found += [tick] if flow["it.renewed"] else []
+    return found
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1e3])
+def test_lasting_disappointment_is_a_change_of_task(unit):
+    noise = np.random.default_rng(0).normal(size=TICKS)
+    [tick] = alarms(unit * (noise - LATE), -unit)
+    assert tick == pytest.approx(30_000 + 600 / 0.85, abs=120)
+
+
+def test_a_bad_episode_a_dry_spell_and_good_news_are_not():
+    rng = np.random.default_rng(0)
+    assert not alarms(np.where(np.arange(TICKS) % 9000 == 0, -300, 0), 1)
+    wins = rng.random(TICKS) < 0.001
+    assert not alarms(wins - 0.001, wins)
+    assert not alarms(1.0 * LATE, 1)
