@@ -2,11 +2,14 @@ import sapience_flow as sf
 
 from ..vectors import COUNT
 
+WARM_UP = 200
+
 
 class Vigilance(sf.Component):
     """Notices that the task has changed, from a long run of outcomes that are worse than expected.
 
-    With R the mean |reward|, and the usual dopamine taken as at most zero, it keeps Page's sum
+    R is the highest that the mean |reward| has been, since a master's costs can be tiny beside
+    those of one slip. With the usual dopamine taken as at most zero, it keeps Page's sum
 
         disappointment = max(0, disappointment + usual dopamine - dopamine - slack R)
 
@@ -16,7 +19,7 @@ class Vigilance(sf.Component):
 
     slack: sf.Positive = 0.15
     patience: sf.Positive = 500.0
-    caution: sf.NonNegative = 15.0
+    caution: sf.NonNegative = 45.0
     settling: sf.Count = 10_000
     """The ticks at the start of each task in which it only watches."""
     memory: sf.Count = 50_000
@@ -27,6 +30,7 @@ class Vigilance(sf.Component):
     renewed = sf.Output("bool[]")
 
     age = sf.State("int64[]", learned=True, within=COUNT)
+    mean_reward = sf.State("float64[]", learned=True)
     stakes = sf.State("float64[]", learned=True)
     usual = sf.State("float64[]", learned=True)
     variance = sf.State("float64[]", learned=True)
@@ -37,7 +41,8 @@ class Vigilance(sf.Component):
         self.age += 1
         rate = 2.0 / float(min(self.age, 2 * self.memory) + 1)  # The first ticks soon count little.
         surprise = self.dopamine - self.usual
-        self.stakes += rate * (abs(self.reward) - self.stakes)
+        self.mean_reward += rate * (abs(self.reward) - self.mean_reward)
+        self.stakes = max(self.stakes, self.mean_reward) if self.age > WARM_UP else 0.0
         self.usual += rate * surprise
         self.variance += rate * (surprise * surprise - self.variance)
 

@@ -20,7 +20,7 @@ def alarms(dopamine, reward):
 def test_lasting_disappointment_is_a_change_of_task(unit):
     noise = np.random.default_rng(0).normal(size=TICKS)
     [tick] = alarms(unit * (noise - LATE), -unit)
-    assert tick == pytest.approx(30_000 + 600 / 0.85, abs=120)
+    assert tick == pytest.approx(30_000 + 800 / 0.85, abs=120)
 
 
 def test_a_bad_episode_a_dry_spell_and_good_news_are_not():
@@ -29,3 +29,8 @@ def test_a_bad_episode_a_dry_spell_and_good_news_are_not():
     wins = rng.random(TICKS) < 0.001
     assert not alarms(wins - 0.001, wins)
     assert not alarms(1.0 * LATE, 1)
+
+
+def test_one_slip_by_a_master_whose_costs_have_shrunk_is_not():
+    costs = np.where(np.arange(TICKS) < 1000, -6, -0.5)
+    assert not alarms(np.where(LATE & (np.arange(TICKS) < 30_200), -7, 0), costs)
