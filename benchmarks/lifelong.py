@@ -45,14 +45,14 @@ def recovery(name: str, seed: int) -> tuple[float, float, bool]:
     """The steps to the bar from birth and from the change, and whether it forgot before that."""
     agent, body, score = begin(name, seed)
     live(agent, body, seed, lambda: score.steps >= CHANGE_AT)
-    fresh, false_alarm = score.steps_to_bar, agent.flow["archive.written"] < score.steps
+    fresh, too_soon = score.steps_to_bar, agent.flow["archive.written"] < score.steps
     score.restart()
     live(agent, Mirrored(body), seed + 1, lambda: score.solved or score.steps >= TASKS[name].budget)
-    return fresh, score.steps_to_bar, bool(false_alarm)
+    return fresh, score.steps_to_bar, bool(too_soon)
 
 
 def mirrored_controls() -> None:
-    heading("Task", "Steps from birth", "From the change", "Seeds with a false alarm")
+    heading("Task", "Steps from birth", "From the change", "Seeds that started again before it")
     for name in ("CartPole", "Acrobot", "MountainCar", "Pendulum"):
         fresh, again, alarms = zip(*over_seeds(partial(recovery, name), SEEDS[:6]), strict=True)
         row(name, steps(fresh), steps(again), sum(alarms))
