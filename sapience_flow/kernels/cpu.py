@@ -5,7 +5,8 @@ import builtins
 import copy
 import ctypes
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
@@ -84,8 +85,21 @@ def _compile(function: Any, anchor: Path, title: str, link: Callable[[], None]) 
             return int(found.library.get_pointer_to_function(found.fndesc.llvm_cfunc_wrapper_name))
     announce(title, "CPU")
     link()
-    _alive.append(made := numba.cfunc(machine.SIGNATURE, cache=True, **_OPTIONS)(anchored))
+    with _vectorising_neighbours():
+        _alive.append(made := numba.cfunc(machine.SIGNATURE, cache=True, **_OPTIONS)(anchored))
     return int(made.address)
+
+
+@contextmanager
+def _vectorising_neighbours() -> Iterator[None]:
+    """Turn on LLVM's SLP vectoriser, for which numba has only a switch for the whole process."""
+    with global_compiler_lock:
+        settings = vars(numba.config)
+        before, settings["SLP_VECTORIZE"] = settings["SLP_VECTORIZE"], 1
+        try:
+            yield
+        finally:
+            settings["SLP_VECTORIZE"] = before
 
 
 @cache

@@ -1,6 +1,7 @@
 """Every array of a flow, in one arena with the agent axis first."""
 
 import math
+import mmap
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -51,9 +52,9 @@ class Memory:
         with self._needing_room():
             if agents * self._width > limits.ARRAY_BYTES:
                 raise MemoryError
-            raw = np.zeros(agents * self._width + _LINE, np.uint8)
-        aligned = raw[-raw.ctypes.data % _LINE :][: agents * self._width]
-        self._view(aligned.reshape(agents, self._width))
+            # NumPy would ask for huge pages, and the first touch of those stalls a tick.
+            pages = mmap.mmap(-1, agents * self._width or 1, access=mmap.ACCESS_COPY)
+        self._view(np.ndarray((agents, self._width), np.uint8, pages))
         for need in needs:
             if need.initial:
                 self._parts[need.key][0][...] = need.initial
@@ -64,7 +65,7 @@ class Memory:
     def _needing_room(self) -> Iterator[None]:
         try:
             yield
-        except (MemoryError, ValueError):
+        except (MemoryError, OSError):
             largest = max(self._needs, key=lambda need: limits.bytes_of(need.type))
             raise FlowError(
                 f"There is no room for {self.agents * self._width / 1e9:,.1f} GB of arrays. "
