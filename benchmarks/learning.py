@@ -6,9 +6,11 @@ Usage: learning.py [TABLE ...]
 from functools import partial
 from statistics import fmean, median
 
+from scipy.stats import mannwhitneyu
+
 import peers
 from tables import SEEDS, heading, main, over_seeds, row, steps
-from tasks import DISGUISES, HELD_OUT, TASKS, TUNED_ON, WINDOW, learn
+from tasks import DISGUISES, HELD_OUT, TARGETED, TASKS, UNTARGETED, WINDOW, learn
 
 TIMED = ("CartPole", "Acrobot", "MountainCar", "Pendulum", "LunarLander")
 REMOVALS = {
@@ -37,8 +39,8 @@ def against_ppo() -> None:
 
 
 def other_tasks() -> None:
-    heading("Task", "Bar", "Target", "Steps", "Peer", "Its steps")
-    for name in [name for name in TUNED_ON if name not in TIMED]:
+    heading("Task", "Bar", "Target", "Steps", "Slowest seed", "Peer", "Its steps")
+    for name in [name for name in TARGETED if name not in TIMED]:
         target, peer = TASKS[name].target, ("", "")
         if target is None:
             if name in peers.PPO_SETTINGS:
@@ -48,12 +50,21 @@ def other_tasks() -> None:
                 title, trial = "Q-learning", partial(peers.q_learning, name, **settings)
             theirs = counts(trial)
             target, peer = median(theirs) / 2, (title, steps(theirs))
-        row(name, TASKS[name].bar, f"{target:,.0f}", steps(counts(partial(learn, name))), *peer)
+        ours = counts(partial(learn, name))
+        row(name, TASKS[name].bar, f"{target:,.0f}", steps(ours), steps([max(ours)]), *peer)
+
+
+def untargeted() -> None:
+    against_budgets(UNTARGETED)
 
 
 def held_out() -> None:
+    against_budgets(HELD_OUT)
+
+
+def against_budgets(tasks: dict) -> None:
     heading("Task", "Bar", "Budget", "Steps", "Last return")
-    for name, task in HELD_OUT.items():
+    for name, task in tasks.items():
         scores = over_seeds(partial(learn, name))
         last = median(fmean(score.returns[-WINDOW:]) for score in scores)
         taken = steps([score.steps_to_bar for score in scores])
@@ -68,11 +79,12 @@ def disguised() -> None:
 
 
 def without_each_part() -> None:
-    heading("Graph", "Task", "Steps", "With the part")
+    heading("Graph", "Task", "Steps", "With the part", "p")
     for graph, name in REMOVALS.items():
-        trials = (partial(learn, name, graph=graph), partial(learn, name))
-        row(f"`{graph}`", name, *(steps(counts(trial)) for trial in trials))
+        without, whole = counts(partial(learn, name, graph=graph)), counts(partial(learn, name))
+        chance = mannwhitneyu(without, whole, alternative="greater").pvalue
+        row(f"`{graph}`", name, steps(without), steps(whole), f"{chance:.1g}")
 
 
 if __name__ == "__main__":
-    main(against_ppo, other_tasks, held_out, disguised, without_each_part)
+    main(against_ppo, other_tasks, untargeted, held_out, disguised, without_each_part)

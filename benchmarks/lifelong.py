@@ -13,7 +13,7 @@ from gymnasium import spaces
 import sapience_flow as sf
 
 from tables import SEEDS, heading, main, over_seeds, row, steps
-from tasks import TASKS, TUNED_ON, Mirrored, Score, Scored, live
+from tasks import TARGETED, TASKS, Mirrored, Score, Scored, live
 
 CHANGE_AT = 200_000
 
@@ -37,7 +37,7 @@ def stays(name: str, seed: int) -> bool:
 
 def staying_solved() -> None:
     heading("Task", "Seeds above the bar at ten times their steps")
-    for name in sorted(TUNED_ON, key=lambda name: name == "LunarLander"):
+    for name in sorted(TARGETED, key=lambda name: name == "LunarLander"):
         row(name, f"{sum(over_seeds(partial(stays, name)))} of {len(SEEDS)}")
 
 

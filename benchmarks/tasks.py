@@ -31,7 +31,7 @@ class Task:
         return gymnasium.make(self.id, **self.options)
 
 
-TUNED_ON = {
+TARGETED = {
     "CartPole": Task("CartPole-v1", 475, 12_700, 40_000),
     "Acrobot": Task("Acrobot-v1", -100, 4_300, 15_000),
     "MountainCar": Task("MountainCar-v0", -130, 4_300, 15_000),
@@ -43,16 +43,22 @@ TUNED_ON = {
     "RepeatFirstEasy": Task("popgym:popgym-RepeatFirstEasy-v0", 0.9, 100_000, 150_000),
     "Catch": Task("sapience/Catch-v0", 0.8, None, 100_000),
 }
+UNTARGETED = {
+    "InvertedPendulum": Task("InvertedPendulum-v5", 950, None, 60_000),
+    "Reacher": Task("Reacher-v5", -6, None, 60_000),
+    "LunarLanderContinuous": Task("LunarLanderContinuous-v3", 200, None, 120_000),
+}
+"""These have no target, but played a part in choosing the defaults."""
 HELD_OUT = {
     "FrozenLake": Task("FrozenLake-v1", 0.7, None, 60_000),
     "FrozenLake8x8, not slippery": Task(
         "FrozenLake8x8-v1", 0.9, None, 60_000, {"is_slippery": False}
     ),
-    "InvertedPendulum": Task("InvertedPendulum-v5", 950, None, 60_000),
-    "Reacher": Task("Reacher-v5", -6, None, 60_000),
-    "LunarLanderContinuous": Task("LunarLanderContinuous-v3", 200, None, 120_000),
+    "InvertedDoublePendulum": Task("InvertedDoublePendulum-v5", 9_000, None, 60_000),
+    "Hopper": Task("Hopper-v5", 1_000, None, 60_000),
+    "PositionOnlyCartPole": Task("popgym:popgym-PositionOnlyCartPoleEasy-v0", 0.9, None, 60_000),
 }
-TASKS = TUNED_ON | HELD_OUT
+TASKS = TARGETED | UNTARGETED | HELD_OUT
 
 
 class Score:

@@ -10,7 +10,7 @@ import math
 import sapience_flow as sf
 
 VALUES = ((0.5,) * 3, (1.5,) * 3)
-NEAR = 0.05
+NEAR = 0.3
 """Places count as equally near if their shares differ by less than this, squared."""
 
 
@@ -22,14 +22,18 @@ def is_graded(segment: sf.Segment) -> bool:
     return (segment.low, segment.high) == VALUES
 
 
+def clipped(place: float) -> float:
+    return min(max(place, -1.0), 1.0)
+
+
 def place_of(first: int, option: int, value: float) -> float:
-    return min(max(float(option - first - 2) + value, -1.0), 1.0)
+    return clipped(float(option - first - 2) + value)
 
 
 def choice_at(first: int, place: float) -> tuple[int, float]:
     """The option and the value that stand for a place."""
     level = int(place > 0.5) - int(place < -0.5)
-    return first + 1 + level, 1.0 + min(max(place, -1.0), 1.0) - float(level)
+    return first + 1 + level, 1.0 + clipped(place) - float(level)
 
 
 def share(first: int, option: int, place: float) -> float:
@@ -38,21 +42,25 @@ def share(first: int, option: int, place: float) -> float:
     return 1.0 - place * place if level == 0.0 else 0.5 * place * (place + level)
 
 
-def shape(preferences: sf.Array, first: int) -> tuple[float, float]:
-    """The slope and the bend in: preference = middle + slope place - bend place^2."""
+def bell(preferences: sf.Array, first: int, temperature: float) -> tuple[float, float]:
+    """The softmax of a parabola is normal: its centre, and its deviation, held to at most 1."""
     low, middle, high = preferences[first], preferences[first + 1], preferences[first + 2]
-    return 0.5 * (high - low), middle - 0.5 * (low + high)
-
-
-def best_place(preferences: sf.Array, first: int) -> float:
-    slope, bend = shape(preferences, first)
-    if abs(slope) < 2.0 * bend:
-        return slope / (2.0 * bend)
-    return float(slope > 0.0) - float(slope < 0.0)
+    curvature = max(2.0 * middle - low - high, temperature, 1e-30)
+    return 0.5 * (high - low) / curvature, math.sqrt(temperature / curvature)
 
 
 def draw_place(preferences: sf.Array, first: int, temperature: float) -> float:
-    """The softmax of a parabola is normal. Its deviation is held to at most half the range."""
-    slope, bend = shape(preferences, first)
-    twice_bend = max(2.0 * bend, temperature, 1e-30)
-    return slope / twice_bend + math.sqrt(temperature / twice_bend) * sf.normal()
+    centre, deviation = bell(preferences, first, temperature)
+    return centre + deviation * sf.normal()
+
+
+def expect(preferences: sf.Array, first: int, temperature: float, shares: sf.Array) -> None:
+    """Each option's mean share in a drawn place, by Gauss-Hermite quadrature on three points."""
+    centre, deviation = bell(preferences, first, temperature)
+    reach = math.sqrt(3.0) * deviation
+    low, middle, high = clipped(centre - reach), clipped(centre), clipped(centre + reach)
+    mean = (low + 4.0 * middle + high) / 6.0
+    square = (low * low + 4.0 * middle * middle + high * high) / 6.0
+    shares[first] = 0.5 * (square - mean)
+    shares[first + 1] = 1.0 - square
+    shares[first + 2] = 0.5 * (square + mean)

@@ -41,6 +41,12 @@ def pack(dense: sf.Array, gain: float, sparse: sf.Sparse, room: int) -> None:
             used += 1
 
 
+def track_median(median: float, size: float, rate: float) -> float:
+    """A running median of sizes, moved by a share of itself. It stays at least 0.001."""
+    step = rate * (float(size > median) - float(size < median))
+    return max(median * (1.0 + step), 1e-3)
+
+
 def decay(exponent: float) -> float:
     """exp(x) for x from FAINTEST to 0, as exp(x / 64) ** 64. Unlike math.exp, it vectorises."""
     x = min(max(exponent, FAINTEST), 0.0) / 64.0

@@ -8,17 +8,17 @@ nodes:
   beliefs:
     {direct: 128, root_kernels: 192, root_kept: 16, root_overlap: 8, leaf_kernels: 12, leaf_kept: 4, leaf_gain: 0.2,
      pairs: 16, pair_kept: 4, pair_gain: 0.7, patch_kernels: 64, patch_kept: 4, patch_gain: 3, gist_gain: 0.1,
-     tapered: true, rarity_power: 1.3, activations: 5}
-  slopes: {type: Sparsify, gain: 0.28}
-  curiosity: {gain: 0.001}
+     tapered: true, rarity_power: 1.1, faint: 0, activations: 5}
+  slopes: {type: Sparsify, gain: 0.38}
+  curiosity: {gain: 0.0005}
   venture: {type: Venture}
   sequence: {nodes: [root], taps: 1}
   decider:
-    {type: ActorCritic, critic_rate: 0.13, actor_rate: 0.04, table_rate: 1, anchor: 0.11, trace: 0.88, discount: 0.994,
-     rate_halflife: 10000, least_pace: 0.05, temperature: 1.6, cooling: 50000, doubt_rate: 0.03, least_doubt: 0.05,
+    {type: ActorCritic, critic_rate: 0.1, actor_rate: 0.04, table_rate: 1, anchor: 0.11, trace: 0.9, discount: 0.9925,
+     rate_halflife: 13000, least_pace: 0.05, temperature: 2.1, cooling: 50000, doubt_rate: 0.03, least_doubt: 0.05,
      exploration: 0.01}
   vigilance: {type: Vigilance}
-  archive: {order: uniform, sample_count: 1536, replays: 3, eager_replays: 9}
+  archive: {order: weighted, priority_power: 0.5, correction: 0.7, sample_count: 1536, replays: 3, eager_replays: 9}
   motor: {type: MotorOutput}
   reflex: {levels: 3}
   handover: {type: Handover, fade: 700}
@@ -90,6 +90,7 @@ edges:
 
   # The decider tells the belief network which readings matter, and sees those in a straight line too.
   - decider.stakes -> beliefs.stakes
+  - bridge.foreseen -> beliefs.foreseen
   - beliefs.attended -> slopes.reading
   - beliefs.batch_attended -> slopes.batch
 

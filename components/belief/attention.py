@@ -12,10 +12,12 @@ from ..vectors import fill
 from .learning import Learning
 from .tree import AWAKE, SHADOW
 
-VALUE, PREFERENCE, SPREAD, FLICKER, STILL, TICKS = range(6)
+VALUE, PREFERENCE, SPREAD, FLICKER, FORESEEN, MISTAKEN, STILL, TICKS = range(8)
 """What is summed for each reading."""
 SWITCH = 0.7
 """The gradient that a number is given if it almost never changes, as a share of the greatest."""
+LAWFUL, LAWLESS = 0.35, 0.45
+"""Trust falls from 1 to 0 as this share of a number's foreseen change goes the wrong way."""
 GRAIN = 0.1
 """Gradients are blurred by this variance, or a switch's needle-thin kernels would swamp them."""
 
@@ -25,8 +27,9 @@ class Attention(Learning):
 
     Awake, `attend` sums the gradients of the decider's value and preference along each number. The
     next sleep then sets focus = sqrt(trust gradient), as a share of the greatest. Trust is low for
-    a number that flickers like noise. One that seldom changes, such as a switch, may have no
-    gradient to show, so it is given one. The pair nodes go to the numbers with the most focus.
+    a number that flickers like noise, or drifts in a way that cannot be foreseen. One that seldom
+    changes, such as a switch, may have no gradient to show, so it is given one. The pair nodes go
+    to the numbers with the most focus.
     """
 
     least_focus: Annotated[float, Gt(0), Le(1)] = 0.1
@@ -34,13 +37,15 @@ class Attention(Learning):
 
     stakes = sf.Input("float32[2, context]", neutral=0)
     """The decider's weights for each slot of its context, which begins with the likelihood."""
+    foreseen = sf.Input("float32[n]", neutral=0, gaps=True)
+    """The change in each reading that was expected on this tick."""
     attended = sf.Output("float32[numbers]", gaps=True)
     """The numbers that the root sees, each times its share of the focus."""
 
     number_at = sf.Table("int32[numbers]")
     gradients = sf.State("float32[2, n]")
     last_reading = sf.State("float32[n]", gaps=True, initial=math.nan)
-    sums = sf.State("float64[6, n]", learned=True, within=(0, None))
+    sums = sf.State("float64[8, n]", learned=True, within=(0, None))
     shares = sf.State("float32[2, numbers]", learned=True, initial=1)
 
     @property
@@ -68,11 +73,14 @@ class Attention(Learning):
             i = self.number_at[k]
             reading, change = self.reading[i], self.reading[i] - self.last_reading[i]
             self.last_reading[i] = reading
-            if not math.isnan(change):
+            foreseen = self.foreseen[i]
+            if not math.isnan(change * foreseen):
                 self.sums[VALUE, i] += abs(self.gradients[VALUE, i])
                 self.sums[PREFERENCE, i] += abs(self.gradients[PREFERENCE, i])
                 self.sums[SPREAD, i] += reading * reading
                 self.sums[FLICKER, i] += change * change
+                self.sums[FORESEEN, i] += abs(foreseen)
+                self.sums[MISTAKEN, i] += abs(foreseen) * float(change * foreseen < 0.0)
                 self.sums[STILL, i] += float(change == 0.0)
                 self.sums[TICKS, i] += 1.0
 
@@ -109,11 +117,7 @@ class Attention(Learning):
             i = self.number_at[k]
             gradient = max(self.sums[VALUE, i] / value, self.sums[PREFERENCE, i] / preference, 1e-3)
             gradient = max(gradient, SWITCH * self.sums[STILL, i] / max(self.sums[TICKS, i], 1.0))
-            spread = self.sums[SPREAD, i]
-            trust = min(
-                max(2.0 - self.sums[FLICKER, i] / max(spread, 1e-30), self.least_trust), 1.0
-            )
-            focus[i] = math.sqrt(trust * gradient) if spread > 0.0 else 1e-3
+            focus[i] = math.sqrt(self.trust(i) * gradient) if self.sums[SPREAD, i] > 0.0 else 1e-3
             greatest = max(greatest, focus[i])
         greatest, energy = max(sf.largest(greatest), 1e-3), 0.0
         for k in sf.lanes(count):
@@ -128,6 +132,12 @@ class Attention(Learning):
             self.partners[SHADOW, self.number_at[self.rank(k)]] = self.number_at[k]
         self.emphasise(self.first_leaf, self.first_pair, 0.5)
         self.emphasise(self.first_pair, self.nodes, 1.0)
+
+    def trust(self, i: int) -> float:
+        steady = 2.0 - self.sums[FLICKER, i] / max(self.sums[SPREAD, i], 1e-30)
+        mistaken = self.sums[MISTAKEN, i] / max(self.sums[FORESEEN, i], 1e-30)
+        lawful = (LAWLESS - mistaken) / (LAWLESS - LAWFUL)
+        return float(min(max(min(steady, lawful), self.least_trust), 1.0))
 
     def most(self, row: int) -> float:
         greatest = 1e-300

@@ -18,8 +18,8 @@ class ActorCritic(Decider):
         doubt  += doubt_rate (|error| - doubt)
 
     This is the tree-backup lambda-return. The anchor makes h tend to advantage / anchor, so that
-    old choices are safe to replay; at 0 it is the textbook actor. In a graded group, E h is the
-    greatest preference, and policy[done] is exp((h[done] - E h) / temperature).
+    old choices are safe to replay; at 0 it is the textbook actor. In a graded group,
+    policy[done] is exp((h[done] - E h) / temperature), and at most 1.
     """
 
     discount: sf.Fraction = 0.993

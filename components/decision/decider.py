@@ -34,7 +34,7 @@ class Decider(LinearLearner):
     cooling: sf.Positive | None = None
     """If given, the temperature falls as 1 / (1 + ticks / cooling), down to `least_heat` of it."""
     least_heat: sf.Fraction = 0.15
-    graded_temperature: sf.Fraction = 0.3
+    graded_temperature: sf.Fraction = 0.5
     """The share of the temperature at which a graded option is drawn."""
     error_memory: sf.Count = 10_000
     exploration: sf.Fraction = 0.08
@@ -240,24 +240,22 @@ class Decider(LinearLearner):
     def evaluate(self, context: sf.Sparse) -> float:
         """Work out a context's preferences and policy, and return the critic's first unit.
 
-        A graded head's policy is each option's share in its best place.
+        A graded head's policy is each option's mean share in the places that it would draw.
         """
         read_out(context, self.active, self.weights, self.outputs)
-        sharpness = 1.0 / self.heat()
+        heat = self.heat()
         for head in sf.lanes(len(self.graded)):
             first, last = self.span_of(head)
             if self.graded[head]:
-                place = graded.best_place(self.outputs, first)
-                for option in range(first, last):
-                    self.policy[option] = graded.share(first, option, place)
+                graded.expect(self.outputs, first, self.graded_temperature * heat, self.policy)
             else:
-                softmax(self.outputs, sharpness, first, last, self.policy)
+                softmax(self.outputs, 1.0 / heat, first, last, self.policy)
         return float(self.outputs[len(self.policy)])
 
     def lean(self, policy: sf.Array, done: sf.Sparse, step: float) -> None:
         """change = step (done - policy), as a mean over the options that were done.
 
-        In a graded group it is normalised, so that places near the best count most.
+        In a graded group it is normalised, so that places near the usual one count most.
         """
         chosen, acted = done
         count = 0.0

@@ -2,7 +2,7 @@ import math
 
 import sapience_flow as sf
 
-from ..vectors import fill
+from ..vectors import fill, track_median
 
 
 class Onset(sf.Component):
@@ -56,8 +56,7 @@ class Onset(sf.Component):
             fill(self.last, math.nan)
         for i in sf.lanes(len(self.reading)):
             change = abs(self.reading[i] - self.last[i])
-            step = self.rate * (float(change > self.median[i]) - float(change < self.median[i]))
-            self.median[i] = max(self.median[i] * (1.0 + step), 1e-3)
+            self.median[i] = track_median(self.median[i], change, self.rate)
             self.frequency[i] += self.rate * (float(self.reading[i] > 0.5) - self.frequency[i])
         jumps, onsets = self.compare(self.reading, self.last)
         self.changed = onsets > 0 or not self.mid_episode

@@ -1,11 +1,12 @@
 import gymnasium
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 import sapience_flow as sf
 
 from parts import one_node, softmax
-from tasks import with_extras
+from tasks import resensed, with_extras
 
 
 def test_the_gradients_are_those_of_a_read_out_but_for_the_grain():
@@ -26,10 +27,17 @@ def test_the_gradients_are_those_of_a_read_out_but_for_the_grain():
     assert_allclose(flow["it.gradients"].T, np.array(slopes) * 0.75**2 / (0.75**2 + 0.1), atol=1e-5)
 
 
-def test_noise_and_constants_lose_their_focus_and_their_pairs():
-    body = with_extras(with_extras(gymnasium.make("MountainCar-v0"), 3, 1), 3, 0)
+@pytest.mark.parametrize("drift", [0, 0.98])
+def test_noise_random_walks_and_constants_lose_their_focus_and_their_pairs(drift):
+    body = with_extras(with_extras(gymnasium.make("MountainCar-v0"), 3, 1, drift), 3, 0)
     body = gymnasium.wrappers.TransformObservation(body, np.flip, body.observation_space)
     flow = sf.run("sapience_plus", body, ticks=3000).agent.flow
     focus = flow["beliefs.focus"][0]
     assert focus[:6].max() < 0.3 < 0.5 < focus[6:].min()
     assert set(flow["beliefs.partners"][0, :2]) == {6, 7}
+
+
+def test_a_noisy_sensor_keeps_its_focus():
+    rng = np.random.default_rng(0)
+    body = resensed(gymnasium.make("MountainCar-v0"), lambda x: x + rng.normal(0, [0.03, 0]))
+    assert sf.run("sapience_plus", body, ticks=3000).agent.flow["beliefs.focus"][0].min() > 0.7

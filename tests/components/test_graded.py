@@ -56,9 +56,9 @@ def test_replay_equals_a_float64_calculation(preferences):
         "replay_rewards": "float32[2]",
         **dict.fromkeys(("replay_terminal", "replay_follows"), "bool[2]"),
     }
-    flow = one_node(
-        "ActorCritic", "learn", inputs, sizes={"options": GROUP, "kernels": 1, "kept": 1}
-    )
+    sizes = {"options": GROUP, "kernels": 1, "kept": 1}
+    flow = one_node("ActorCritic", "learn", inputs, {"graded_temperature": 0.5}, sizes=sizes)
+    flow["it.mean_error"], temperature = 2, 0.5 * 0.2 * 2
     flow["it.weights"] = [[*preferences, 4, 0, 0, 0, 0]]
     flow.tick(
         replay_contexts=[[1], [1]],
@@ -67,9 +67,11 @@ def test_replay_equals_a_float64_calculation(preferences):
         replay_terminal=[False, True],
         replay_follows=[False, True],
     )
-    grid = np.linspace(-1, 1, 6001)
-    best = grid[np.polyval(np.polyfit(PLACES, preferences, 2), grid).argmax()]
-    gap = shares(0.6) - shares(best)
+    bend, slope, _ = np.polyfit(PLACES, preferences, 2)
+    curvature = max(-2 * bend, temperature)
+    points, masses = np.polynomial.hermite_e.hermegauss(3)
+    places = np.clip(slope / curvature + np.sqrt(temperature / curvature) * points, -1, 1)
+    gap = shares(0.6) - shares(places) @ masses / masses.sum()
     error = 7 - 4 - 0.3 * gap @ preferences
-    expected = [*(preferences + 0.03 * error * gap * 2.05 / (gap @ gap + 0.05)), 4 + 0.25 * error]
+    expected = [*(preferences + 0.03 * error * gap * 2.3 / (gap @ gap + 0.3)), 4 + 0.25 * error]
     assert_allclose(flow["it.weights"][0, :4], expected, atol=1e-4)

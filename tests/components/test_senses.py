@@ -109,17 +109,24 @@ def test_the_bridge_reckons_a_predictable_reading_and_leaves_noise_missing():
 
 def test_the_bridge_learns_as_a_float64_calculation_does():
     flow = one_node("Bridge", "step", {"reading": "float32[1]", "executed": "float32[2]"})
-    rng, weights, mean_error = np.random.default_rng(0), np.zeros(3), 0
+    rng, weights, mean_error = np.random.default_rng(0), np.zeros(4), 0
     readings, actions = rng.normal(size=(20, 1)), rng.normal(size=(20, 2))
     flow.run(reading=readings, executed=actions)
     changes = np.diff(readings[:, 0], prepend=readings[0])
+    trend, median = 0, 0.1
     for tick in range(1, 20):
-        x = np.append(changes[tick - 1], actions[tick])
-        error = changes[tick] - weights @ x
-        weights += 0.1 * error * x / (0.1 + x @ x)
+        x = np.array([changes[tick - 1], trend, *actions[tick]])
+        foreseen = weights @ x
+        error = changes[tick] - foreseen
+        median *= 1 + 0.05 * np.sign(abs(changes[tick]) - median)
+        units = np.array([median, median, 1, 1])
+        step = 0.1 * np.clip(error, -2 * median, 2 * median) / (1 + np.sum((x / units) ** 2))
+        weights += step * x / units**2
+        trend += 0.3 * (changes[tick] - trend)
         mean_error += 0.01 * (abs(error) - mean_error)
     assert_allclose(np.append(flow["it.momentum"], flow["it.response"]), weights, atol=1e-5)
     assert_allclose(flow["it.mean_error"], mean_error, rtol=1e-5)
+    assert_allclose(flow["it.foreseen"], foreseen, atol=1e-6)
 
 
 def test_a_one_hot_reading_passes_as_it_is_from_the_start():
