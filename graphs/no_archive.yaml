@@ -6,6 +6,7 @@ nodes:
   vigilance: null
 edges:
   - null -> beliefs.samples
+  - null -> beliefs.foreseen
 phases:
   tile: null
 order: [retina, scaler, scaler.refresh, scaler.commit, bridge, onset,

@@ -96,6 +96,7 @@ edges:
 
   # When the task changes, learning starts again.
   - decider.dopamine -> vigilance.dopamine
+  - decider.value -> vigilance.value
   - reward -> vigilance.reward
   - vigilance.renewed -> decider.renewed
   - vigilance.renewed -> venture.renewed

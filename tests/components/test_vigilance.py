@@ -7,11 +7,12 @@ TICKS = 40_000
 LATE = np.arange(TICKS) >= 30_000
 
 
-def alarms(dopamine, reward):
-    flow = one_node("Vigilance", "step", dict.fromkeys(("dopamine", "reward"), "float32[]"))
+def alarms(dopamine, reward, value=0):
+    inputs = dict.fromkeys(("dopamine", "reward", "value"), "float32[]")
+    flow = one_node("Vigilance", "step", inputs)
     found = []
-    for tick, (surprise, earned) in enumerate(np.broadcast(dopamine, reward)):
-        flow.tick(dopamine=surprise, reward=earned)
+    for tick, (surprise, earned, hope) in enumerate(np.broadcast(dopamine, reward, value)):
+        flow.tick(dopamine=surprise, reward=earned, value=hope)
         found += [tick] if flow["it.renewed"] else []
     return found
 
@@ -20,7 +21,12 @@ def alarms(dopamine, reward):
 def test_lasting_disappointment_is_a_change_of_task(unit):
     noise = np.random.default_rng(0).normal(size=TICKS)
     [tick] = alarms(unit * (noise - LATE), -unit)
-    assert tick == pytest.approx(30_000 + 800 / 0.85, abs=120)
+    assert tick == pytest.approx(30_000 + 475 / 0.8, abs=120)
+
+
+def test_so_is_a_lasting_fall_in_value_that_the_critic_has_come_to_expect():
+    [tick] = alarms(0, -1, np.where(LATE, -130, -52))
+    assert tick == pytest.approx(30_000 + 350 / 0.4, abs=50)
 
 
 def test_a_bad_episode_a_dry_spell_and_good_news_are_not():

@@ -85,7 +85,7 @@ def test_a_body_that_cannot_give_its_state_starts_a_new_episode(tmp_path, caplog
     [
         ({"resume": False}, "not empty. Go on with --resume"),
         ({"seed": 1}, "has seed 0, not 1"),
-        ({"overrides": SMALL | {"decider.trace": 0}}, r"decider\.trace was 0\.88, and is now 0\.0"),
+        ({"overrides": SMALL | {"decider.trace": 0}}, r"decider\.trace was 0\.9, and is now 0\.0"),
         ({"body": "CartPole-v1", "body_args": {"sutton_barto_reward": True}}, "a run in CartPole"),
     ],
 )
