@@ -11,7 +11,7 @@ import numpy as np
 import trials
 
 
-def main(first_seed: int = 4000, seeds: int = 10) -> None:
+def main(first_seed: int = 6000, seeds: int = 10) -> None:
     def report(title: str, trial: partial) -> None:
         results = [trial(seed=seed) for seed in range(first_seed, first_seed + seeds)]
         results = [result if isinstance(result, dict) else {"": result} for result in results]

@@ -16,7 +16,7 @@ nodes:
   decider:
     {type: ActorCritic, critic_rate: 0.1, actor_rate: 0.04, table_rate: 1, anchor: 0.11, trace: 0.9, discount: 0.9925,
      rate_halflife: 13000, least_pace: 0.05, temperature: 2.1, cooling: 50000, doubt_rate: 0.03, least_doubt: 0.05,
-     exploration: 0.01}
+     exploration: 0.01, bounded: true}
   vigilance: {type: Vigilance}
   archive: {order: weighted, priority_power: 0.5, correction: 0.7, sample_count: 1536, replays: 3, eager_replays: 9}
   motor: {type: MotorOutput}

@@ -27,6 +27,9 @@ class ActorCritic(Decider):
     anchor: sf.NonNegative = 0.3
     cuts_traces: bool = True
     """Without it the carry has no factor policy[done], so credit reaches further back."""
+    bounded: bool = False
+    """Hold V(next) to what the least or the greatest reward so far would add up to, if it came on
+    every tick. Otherwise replay can feed a value on itself until it has grown without limit."""
     table_rate: sf.Fraction = 0.0
     """Raises the rates where the context is a single entry. At 1, the actor needs only one step
     there, and the critic's rate doubles."""
@@ -38,6 +41,13 @@ class ActorCritic(Decider):
     least_doubt: sf.Fraction = 0.03
     """As a share of the mean |error|."""
 
+    least_reward = sf.State("float32[]", learned=True)
+    most_reward = sf.State("float32[]", learned=True)
+
+    @property
+    def horizon(self) -> float:
+        return 1.0 / max(1.0 - self.discount, 1e-9)
+
     @property
     def units(self) -> int:
         return self.sizes["options"] + 2
@@ -45,6 +55,10 @@ class ActorCritic(Decider):
     def error_size(self) -> float:
         doubt = max(self.outputs[len(self.policy) + 1], self.least_doubt * self.mean_error)
         return float(doubt if self.doubt_rate > 0.0 else self.mean_error)
+
+    def discounted(self, value: float) -> float:
+        least, most = self.horizon * self.least_reward, self.horizon * self.most_reward
+        return float(self.discount * (min(max(value, least), most) if self.bounded else value))
 
     @sf.kernel
     def criticise(self) -> None:
@@ -55,9 +69,12 @@ class ActorCritic(Decider):
             before = 0.0
             for k in sf.lanes(len(values)):
                 before += values[k] * self.weights[indices[k], column]
-            future = 0.0 if self.terminated else self.discount * self.value
-            self.dopamine = self.reward + self.curiosity + future - sf.total(before)
+            reward = self.reward + self.curiosity
+            future = 0.0 if self.terminated else self.discounted(self.value)
+            self.dopamine = reward + future - sf.total(before)
             if self.learning:
+                self.least_reward = min(self.least_reward, reward)
+                self.most_reward = max(self.most_reward, reward)
                 self.change[column] = self.pace() * self.critic_rate * self.dopamine
                 nudge_columns(
                     self.past_contexts[then],
@@ -81,7 +98,7 @@ class ActorCritic(Decider):
                 elif not continuing:
                     future = self.evaluate(self.replay_contexts[after])
                 reward = self.replay_rewards[after] + self.replay_curiosity[after]
-                future = self.update(after, reward + self.discount * future)
+                future = self.update(after, reward + self.discounted(future))
             continuing = self.replay_follows[after]
 
     def boldness(self, context: sf.Sparse) -> float:
