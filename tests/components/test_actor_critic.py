@@ -160,3 +160,12 @@ def test_refitting_carries_the_outputs_over_to_new_contexts():
         flow.tick(old_contexts=old, new_contexts=new, rehearsed=rehearsed)
     assert_allclose(new @ flow["it.new_weights"], old @ weights, atol=0.01)
     assert_allclose(flow["it.weights"], weights, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("value", "counted"), [(1000, 20), (7, 7), (-1000, -30)])
+def test_a_bounded_critic_counts_no_more_future_than_the_rewards_allow(value, counted):
+    flow = decider("step criticise", LIVE, bounded=True, discount=0.9, critic_rate=0)
+    flow["it.weights"] = np.eye(KERNELS)[:, [1]] * np.eye(8)[5] * value
+    for reward, kernel in ((0, 0), (2, 0), (-3, 0), (0, 1)):
+        flow.tick(belief=np.eye(KERNELS)[kernel], reward=reward, offered=np.ones(5))
+    assert flow["it.dopamine"] == pytest.approx(0.9 * counted)
