@@ -167,5 +167,5 @@ def test_a_bounded_critic_counts_no_more_future_than_the_rewards_allow(value, co
     flow = decider("step criticise", LIVE, bounded=True, discount=0.9, critic_rate=0)
     flow["it.weights"] = np.eye(KERNELS)[:, [1]] * np.eye(8)[5] * value
     for reward, kernel in ((0, 0), (2, 0), (-3, 0), (0, 1)):
-        flow.tick(belief=np.eye(KERNELS)[kernel], reward=reward, offered=np.ones(5))
+        flow.tick(belief=np.eye(KERNELS)[kernel], reward=reward, terminated=False, offered=[1] * 5)
     assert flow["it.dopamine"] == pytest.approx(0.9 * counted)
