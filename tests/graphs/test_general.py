@@ -21,7 +21,9 @@ def test_it_learns_tables_sparse_rewards_and_pixels(task, steps):
     assert median(learn(task, seed).steps_to_bar for seed in SEEDS) < steps
 
 
-@pytest.mark.parametrize("disguise", ["Rewards times 0.001", "4 random walks"])
+@pytest.mark.parametrize(
+    "disguise", ["Rewards times 0.001", "8 readings of noise", "4 random walks"]
+)
 def test_units_and_noise_do_not_matter(disguise):
     assert median(learn("MountainCar", s, disguise=disguise).steps_to_bar for s in SEEDS) < 8_000
 
