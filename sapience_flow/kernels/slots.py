@@ -88,21 +88,18 @@ def offsets(slots: Sequence[Slot]) -> list[tuple[Slot, int]]:
 
 
 def frames(
-    slots: Sequence[Slot], constants: Component, arrays: dict[str, Any], agents: int
+    slots: Sequence[Slot], owners: Sequence[Component], arrays: dict[str, Any], agents: int
 ) -> Array:
-    """One frame for each agent, from parameters and from agent-first arrays by name."""
-    first: list[Any] = []
-    stride: list[int] = []
-    for slot in slots:
+    """One frame for each agent, from agent-first arrays and one owner of parameters, or each's."""
+    table = np.empty((agents, sum(slot.width for slot in slots)), np.int64)
+    for slot, at in offsets(slots):
         if slot.constant:
-            value = constant_of(slot, constants)
-            first.append(value.view(np.int64) if slot.dtype == "float64" else value)
-            stride.append(0)
-            continue
-        array = array_of(slot, arrays)
-        first += [address(array), *(array.shape[1:] or (1,))]
-        stride += [array.strides[0]] + [0] * slot.ndim
-    return np.array(first, np.int64) + np.arange(agents)[:, None] * np.array(stride, np.int64)
+            table[:, at] = np.array([constant_of(slot, owner) for owner in owners]).view(np.int64)
+        else:
+            array = array_of(slot, arrays)
+            table[:, at] = address(array) + np.arange(agents) * array.strides[0]
+            table[:, at + 1 : at + slot.width] = array.shape[1:] or 1
+    return table
 
 
 def array_of(slot: Slot, arrays: Mapping[str, Any]) -> Any:

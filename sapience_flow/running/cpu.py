@@ -11,7 +11,7 @@ import numpy as np
 from ..authoring.component import Component
 from ..authoring.types import Array
 from ..kernels.cpu import compile_kernel, interpreter
-from ..kernels.slots import address, frames
+from ..kernels.slots import address
 from ..kernels.translate import translate, translate_all
 from ..memo import memoised
 from . import plumbing
@@ -86,9 +86,7 @@ class _Assembler:
             instruction = program[:, 1 + 4 * at :]
             if kernel:
                 translation = self.translate(type(kernel.constants), kernel.method)
-                frame = frames(
-                    translation.entry.slots, kernel.constants, kernel.values, self.agents
-                )
+                frame = kernel.frames(translation.entry.slots, self.agents)
                 alive.append(frame)
                 instruction[:, 0] = compile_kernel(translation)
                 instruction[:, 1] = address(frame) + agents * frame.strides[0]

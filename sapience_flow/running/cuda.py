@@ -13,7 +13,7 @@ from ..authoring.component import Component
 from ..authoring.types import Array
 from ..kernels.cache import announce, path_for
 from ..kernels.cuda import LANES, OPTIONS, cuda_source, entry_name
-from ..kernels.slots import address, frames
+from ..kernels.slots import address
 from ..kernels.translate import translate, translate_all
 from ..kernels.translation import Translation
 from . import plumbing
@@ -82,7 +82,7 @@ def _call_each(steps: list[Action], mask: Any) -> None:
 
 def _launch(kernel: Kernel, agents: int, mask: Any) -> Action:
     translation = translate(type(kernel.constants), kernel.method, parallel=True)
-    frame = cupy.asarray(frames(translation.entry.slots, kernel.constants, kernel.values, agents))
+    frame = cupy.asarray(kernel.frames(translation.entry.slots, agents))
     masking = (0, 0) if mask is None else (address(mask), mask.strides[0])
     arguments = (frame, *map(np.int64, (frame.shape[1], *masking)))
     family = plumbing.ALL if translation.component in plumbing.ALL else [translation.component]

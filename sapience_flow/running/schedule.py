@@ -8,8 +8,9 @@ from typing import Any
 
 from ..authoring.component import Component
 from ..authoring.members import Input, Output, State
+from ..authoring.types import Array
 from ..graph.plan import Node, Phase, Plan, Port, Step, Wire
-from ..kernels.slots import STREAM
+from ..kernels.slots import STREAM, Slot, frames
 from . import plumbing
 from .memory import Memory, Parts, is_joined
 from .plain import Action, check_sparse
@@ -24,6 +25,12 @@ class Kernel:
     values: dict[str, Any]
     instances: Sequence[Component] = ()
     """Each agent's own component, if the kernel is a node's."""
+    varied: bool = False
+    """Whether those differ in their parameters."""
+
+    def frames(self, slots: Sequence[Slot], agents: int) -> Array:
+        owners = self.instances if self.varied else [self.constants]
+        return frames(slots, owners, self.values, agents)
 
 
 @dataclass
