@@ -14,7 +14,7 @@ from scipy.linalg import blas
 
 import sapience_flow as sf
 
-from trials import scenes
+from scenes import by_tick, film
 
 WARM_UP, ROUNDS, TICKS = 5_000, 7, 300
 
@@ -56,7 +56,7 @@ def microseconds(tick: Callable[[dict], object], ticks: list[dict]) -> float:
 
 def main() -> None:
     flow, dense = sf.Flow("thesis_runtime"), dense_tick()
-    ticks = scenes(WARM_UP + ROUNDS * TICKS)
+    ticks = by_tick(film(0, WARM_UP + ROUNDS * TICKS))
     for inputs in ticks[:WARM_UP]:
         flow.tick(**inputs)
     ours, theirs = [], []

@@ -112,20 +112,3 @@ def late_return(graph: str | None, task: str, seed: int, ticks: int = 15_000) ->
             _, reward, terminated, truncated, _ = body.step(body.action_space.sample())
             total, ended = total + reward, terminated or truncated
     return total / 20
-
-
-def scenes(count: int) -> list[dict]:
-    """For `thesis_runtime`: a spot circling over stripes, joints on waves, and a rare reward."""
-    rng = np.random.default_rng(0)
-    y, x = np.mgrid[:32, :32]
-    speeds, phases = rng.uniform(0.02, 0.2, 42), rng.uniform(0, 7, 42)
-    ticks = []
-    for t in range(count):
-        spot = (x - 16 - 12 * np.cos(0.07 * t)) ** 2 + (y - 16 - 12 * np.sin(0.11 * t)) ** 2
-        vision = 0.7 * np.exp(-spot / 30) + 0.15 * (1 + np.sin(0.5 * x + 0.3 * y + 0.2 * t))
-        joints = 0.5 + 0.5 * np.sin(speeds * t + phases)
-        reward = float(spot[16, 27] < 9)
-        ticks.append(
-            {"vision": np.float32(vision), "proprioception": np.float32(joints), "reward": reward}
-        )
-    return ticks

@@ -4,10 +4,14 @@ import math
 
 import sapience_flow as sf
 
-from .vectors import fill
+from .vectors import copy, stretches
 
 NARROW = 16
 """Up to this many columns go four at a time, since a loop along a row would cost more than it."""
+BAND, TILE = 64, 512
+"""A team reads this many slots by this many columns. Sums then depend on no count of threads."""
+
+Span = tuple[int, int]
 
 
 class LinearLearner(sf.Component):
@@ -31,6 +35,7 @@ class LinearLearner(sf.Component):
     new_weights = sf.State("float32[rows, columns]", learned=True)
     outputs = sf.State("float32[columns]")
     change = sf.State("float32[columns]")
+    parts = sf.State("float32[bands, columns]")
 
     @property
     def units(self) -> int:
@@ -60,14 +65,18 @@ class LinearLearner(sf.Component):
     def columns(self) -> int:
         return padded(self.units)
 
+    @property
+    def bands(self) -> int:
+        return bands(self.active)
+
     @sf.learns
     @sf.kernel
     def refit(self) -> None:
         old, rate = self.weights, 1.0 - (1.0 - self.last_refit_rate) * self.rehearsed
         count = self.active
         for row in range(math.ceil(self.diligence * float(len(self.old_contexts.values)))):
-            read_out(self.old_contexts[row], count, old, self.change)
-            read_out(self.new_contexts[row], count, self.new_weights, self.outputs)
+            read_out(self.old_contexts[row], count, old, self.change, self.parts)
+            read_out(self.new_contexts[row], count, self.new_weights, self.outputs, self.parts)
             for column in sf.lanes(len(self.change)):
                 self.change[column] = rate * (self.change[column] - self.outputs[column])
             nudge(self.new_contexts[row], count, self.new_weights, self.change)
@@ -76,6 +85,10 @@ class LinearLearner(sf.Component):
     @sf.kernel
     def commit(self) -> None:
         replace(self.weights, self.new_weights)
+
+    def consult(self, context: sf.Sparse) -> None:
+        """Put a context's read-out in `outputs`."""
+        read_out(context, self.active, self.weights, self.outputs, self.parts)
 
 
 def padded(columns: int) -> int:
@@ -90,16 +103,25 @@ def replace(weights: sf.Array, new_weights: sf.Array) -> None:
             new_weights[row, column] = 0.0
 
 
-def read_out(context: sf.Sparse, count: int, weights: sf.Array, out: sf.Array) -> None:
-    """out = input . weights, over the input's first `count` slots."""
+def bands(slots: int) -> int:
+    return max(stretches(slots, BAND), 1)
+
+
+def read_out(
+    context: sf.Sparse, count: int, weights: sf.Array, out: sf.Array, parts: sf.Array
+) -> None:
+    """out = input . weights, over the input's first `count` slots. `parts` has a row a band."""
     indices, values = context
     if len(out) > NARROW:
-        fill(out, 0.0)
-        for k in range(count):
-            row, value = weights[indices[k]], values[k]
-            if value != 0.0:
-                for column in sf.lanes(len(out)):
-                    out[column] += value * row[column]
+        across = stretches(len(out), TILE)
+        for tile in sf.teams(bands(count) * across):
+            band, left = tile // across, TILE * (tile % across)
+            slots = BAND * band, min(BAND * (band + 1), count)
+            read_tile(context, slots, weights, (left, min(left + TILE, len(out))), parts[band])
+        copy(parts[0], out)
+        for later in range(1, bands(count)):
+            for column in sf.lanes(len(out)):
+                out[column] += parts[later, column]
         return
     count = trimmed(values, count)
     for block in sf.lanes(len(out) // 4):
@@ -109,6 +131,29 @@ def read_out(context: sf.Sparse, count: int, weights: sf.Array, out: sf.Array) -
             a, b = a + value * row[at], b + value * row[at + 1]
             c, d = c + value * row[at + 2], d + value * row[at + 3]
         out[at], out[at + 1], out[at + 2], out[at + 3] = a, b, c, d
+
+
+def read_tile(
+    context: sf.Sparse, slots: Span, weights: sf.Array, columns: Span, out: sf.Array
+) -> None:
+    """Rows go four at a time, so that they are fetched from memory together."""
+    (first, last), (left, right) = slots, columns
+    for column in sf.lanes(left, right):
+        out[column] = 0.0
+    for k in range(first, last, 4):
+        a, w = term(context, k, last, weights)
+        b, x = term(context, k + 1, last, weights)
+        c, y = term(context, k + 2, last, weights)
+        d, z = term(context, k + 3, last, weights)
+        if a != 0.0 or b != 0.0 or c != 0.0 or d != 0.0:
+            for column in sf.lanes(left, right):
+                out[column] += a * w[column] + b * x[column] + c * y[column] + d * z[column]
+
+
+def term(context: sf.Sparse, k: int, last: int, weights: sf.Array) -> tuple[float, sf.Array]:
+    """A slot's value and its row. One that is empty, or too late, gets a row that is in cache."""
+    value = context.values[k] if k < last else 0.0
+    return value, weights[context.indices[k] if value != 0.0 else 0]
 
 
 def trimmed(values: sf.Array, count: int) -> int:
@@ -158,8 +203,15 @@ def nudge_columns(
     """`nudge`, for the columns from `first` to `last` alone."""
     indices, values = context
     scale = reach(values, 0, count)
-    for k in range(count):
-        row, share = weights[indices[k]], scale * values[k]
-        if share != 0.0:
-            for column in sf.lanes(first, last):
-                row[column] += share * change[column]
+    if last - first <= NARROW:
+        for slot in sf.lanes(count):
+            add_row(weights[indices[slot]], scale * values[slot], change, first, last)
+    else:
+        for k in sf.teams(count):
+            add_row(weights[indices[k]], scale * values[k], change, first, last)
+
+
+def add_row(row: sf.Array, share: float, change: sf.Array, first: int, last: int) -> None:
+    if share != 0.0:
+        for column in sf.lanes(first, last):
+            row[column] += share * change[column]

@@ -8,7 +8,7 @@ import numpy as np
 import sapience_flow as sf
 
 from .segments import NONE, positions, starts
-from .vectors import fill, normalise
+from .vectors import STRETCH, fill, normalise, stretches
 
 Names = Literal["all"] | tuple[str, ...]
 
@@ -28,6 +28,7 @@ class BeliefReader(sf.Component):
     kernel_of = sf.Table("int32[linked]")
     first_kernel = sf.Table("int64[links + 1]")
     present = sf.State("float32[linked]")
+    tallies = sf.State("int32[stretches]")
 
     @cached_property
     def linked(self) -> sf.Size:
@@ -55,6 +56,10 @@ class BeliefReader(sf.Component):
         most = sum(kept.get(node.name, node.size) for node in self.linked.segments)
         return min(most, self.sizes["kept"])
 
+    @property
+    def stretches(self) -> int:
+        return stretches(self.linked, STRETCH)
+
     def setup(self) -> None:
         self.position_of = positions(self.sizes["kernels"], self.linked)
         self.kernel_of = np.flatnonzero(self.position_of != NONE)
@@ -67,5 +72,5 @@ class BeliefReader(sf.Component):
         for k in sf.lanes(len(values)):
             if values[k] > 0.0 and self.position_of[indices[k]] != NONE:
                 posteriors[self.position_of[indices[k]]] = values[k]
-        for link in range(len(self.first_kernel) - 1):
+        for link in sf.teams(len(self.first_kernel) - 1):
             normalise(posteriors, self.first_kernel[link], self.first_kernel[link + 1], 1.0)

@@ -6,6 +6,8 @@ import numpy as np
 
 import sapience_flow as sf
 
+from .vectors import next_active
+
 NONE = -1
 
 
@@ -37,10 +39,12 @@ def positions(given: sf.Size, own: sf.Size) -> sf.Array:
 def take(choice: sf.Sparse, option_of: sf.Array, group_of: sf.Array, picked: sf.Sparse) -> None:
     """Put what a choice picks in the slot of each own group. A later entry overrules an earlier."""
     options, values = picked
-    for k in range(len(choice.indices)):
+    k = next_active(choice.values, 0)
+    while k < len(choice.values):
         option = option_of[choice.indices[k]]
-        if choice.values[k] != 0.0 and option != NONE:
+        if option != NONE:
             options[group_of[option]], values[group_of[option]] = option, choice.values[k]
+        k = next_active(choice.values, k + 1)
 
 
 def up_to_root(kept: sf.Size) -> int:

@@ -9,6 +9,7 @@ import sapience_flow as sf
 COUNT = (0, 2**62)
 """The range of a counter, which no life can bring near to overflow."""
 
+STRETCH = 32
 LOG_2 = math.log(2)
 FAINTEST = -20.0
 """The least log weight in a softmax. Fainter ones would lead to slow subnormal floats."""
@@ -29,16 +30,43 @@ def copy_sparse(source: sf.Sparse, target: sf.Sparse) -> None:
     copy(source.values, target.values)
 
 
-def pack(dense: sf.Array, gain: float, sparse: sf.Sparse, room: int) -> None:
-    """Write `gain` times a dense vector into the first `room` slots of a sparse one."""
+def stretches(length: int, each: int) -> int:
+    return (length + each - 1) // each
+
+
+def pack(dense: sf.Array, gain: float, sparse: sf.Sparse, room: int, tallies: sf.Array) -> None:
+    """Write `gain` times a dense vector into the first `room` slots of a sparse one.
+
+    There is a tally for each `STRETCH` of the vector, so that all can find their slots at once.
+    """
     indices, values = sparse
     for k in sf.lanes(room):
         indices[k], values[k] = 0, 0.0
-    used = 0
-    for i in range(len(dense)):
-        if dense[i] != 0.0 and used < room:
-            indices[used], values[used] = i, gain * dense[i]
-            used += 1
+    for stretch in sf.lanes(stretches(len(dense), STRETCH)):
+        count = 0
+        for i in range(STRETCH * stretch, min(STRETCH * (stretch + 1), len(dense))):
+            count += int(dense[i] != 0.0)
+        tallies[stretch] = count
+    for stretch in sf.lanes(stretches(len(dense), STRETCH)):
+        if tallies[stretch] > 0:
+            used = 0
+            for earlier in range(stretch):
+                used += tallies[earlier]
+            for i in range(STRETCH * stretch, min(STRETCH * (stretch + 1), len(dense))):
+                if dense[i] != 0.0 and used < room:
+                    indices[used], values[used] = i, gain * dense[i]
+                    used += 1
+
+
+def next_active(values: sf.Array, start: int) -> int:
+    """The first position from `start` on that is not zero, or else the length."""
+    while start < len(values) and values[start] == 0.0:
+        stop = min(start + 8 * STRETCH, len(values))
+        found = stop
+        for i in sf.lanes(start, stop):
+            found = min(found, stop if values[i] == 0.0 else i)
+        start = sf.smallest(found)
+    return start
 
 
 def track_median(median: float, size: float, rate: float) -> float:

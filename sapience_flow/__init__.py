@@ -13,6 +13,7 @@ from .authoring.intrinsics import (
     random_below,
     smallest,
     sync,
+    teams,
     total,
 )
 from .authoring.members import Input, Output, State, Table
@@ -57,5 +58,6 @@ __all__ = [
     "smallest",
     "step",
     "sync",
+    "teams",
     "total",
 ]

@@ -30,7 +30,7 @@ class Ascent(Tree):
     costs = sf.State("float32[nodes, widest]")
     gappy = sf.State("bool[]")
     blank = sf.State("bool[nodes]")
-    ranks = sf.State("int32[widest]")
+    ranks = sf.State("int32[nodes, widest]")
     best = sf.State("int32[kept]", within=(0, "widest - 1"))
     chances = sf.State("float32[kept]")
     guesses = sf.State("float32[n + m]")
@@ -41,20 +41,20 @@ class Ascent(Tree):
 
     def ascend(self, bank: int, reading: sf.Array, pose: sf.Array) -> float:
         """Pass likelihoods from the leaves to the root, and return the reading's rarity."""
-        gaps = 0
-        for node in range(self.nodes):
-            for link in sf.lanes(self.first_link[node], self.first_message[node]):
-                source = self.source(bank, link)
-                value = reading[source] if node >= self.groups else pose[source - len(reading)]
+        for link in sf.lanes(len(self.point)):
+            source = self.source(bank, link)
+            if source != NONE:
+                value = reading[source] if source < len(reading) else pose[source - len(reading)]
                 self.point[link] = value * self.focus[bank, source]
-                gaps += math.isnan(value)
-        self.gappy = sf.total(gaps) > 0
-        for node in range(self.nodes):
-            if self.gappy and node == self.root + 1:
+        self.gappy = count_gaps(reading) + count_gaps(pose) > 0
+        for tier in range(self.tiers):
+            first, last = self.tier(tier)
+            if self.gappy and first == self.root + 1:
                 self.fill_side_nodes(bank)
-            self.appraise(bank, node, self.squares[node])
-            self.decide(node, self.costs[node])
-            self.tell_parent(node)
+            for node in sf.teams(first, last):
+                self.appraise(bank, node, self.squares[node])
+                self.decide(node, self.costs[node])
+                self.tell_parent(node)
         radius = self.radii[bank, self.root, self.best[self.first_kept[self.root]]]
         return math.exp(self.rarity_power * math.log(max(radius, kmer.SMALLEST_RADIUS)))
 
@@ -110,9 +110,9 @@ class Ascent(Tree):
         """Put the node's cheapest kernels in `best`, with their `chances`."""
         first, last = self.first_kept[node], self.first_kept[node + 1]
         count, cut_off = self.size(node), math.inf
-        rank = keep_cheapest(costs, self.ranks, count, self.best, first, last)
+        rank = keep_cheapest(costs, self.ranks[node], count, self.best, first, last)
         if self.tapered and last - first < count:
-            cut_off = costs[position(next_rank(self.ranks, count, rank), count)]
+            cut_off = costs[position(next_rank(self.ranks[node], count, rank), count)]
         softmin(costs, cut_off, self.best, self.chances, first, last)
 
     def tell_parent(self, node: int) -> None:
@@ -154,6 +154,13 @@ class Ascent(Tree):
                 indices[k] = self.first_kernel[node] + self.best[k]
                 heard = self.chances[k] >= self.faint * self.chances[self.first_kept[node]]
                 values[k] = gain * self.chances[k] if heard else 0.0
+
+
+def count_gaps(values: sf.Array) -> int:
+    gaps = 0
+    for i in sf.lanes(len(values)):
+        gaps += math.isnan(values[i])
+    return sf.total(gaps)
 
 
 def _log_size(radius: float) -> float:

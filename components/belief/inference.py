@@ -5,7 +5,7 @@ import math
 import sapience_flow as sf
 
 from ..segments import NONE, owners, positions, take
-from ..vectors import copy, decay, fill, normalise, surprise
+from ..vectors import copy, decay, fill, next_active, normalise, surprise
 from .ascent import LEAST_CHANCE, Ascent
 from .tree import AWAKE
 
@@ -46,8 +46,8 @@ class Inference(Ascent):
     swayed = sf.State("bool[nodes]")
     downward = sf.State("float32[links]")
     support = sf.State("float32[kernels]")
-    totals = sf.State("float32[widest]")
-    scratch = sf.State("float32[widest]")
+    totals = sf.State("float32[nodes, widest]")
+    scratch = sf.State("float32[nodes, widest]")
 
     @property
     def options(self) -> sf.Size:
@@ -82,12 +82,9 @@ class Inference(Ascent):
         fill(self.virtual, 0.0)
         for node in sf.lanes(self.nodes):
             self.swayed[node] = False
-        for k in range(len(self.recalled.values)):
-            if self.recalled.values[k] > 0.0:
-                self.favour(self.recalled.indices[k], self.recalled.values[k])
-        for node in range(self.root + 1):
-            if self.swayed[node]:
-                self.pass_up(node)
+        k = next_active(self.recalled.values, 0)
+        if k < len(self.recalled.values):
+            self.recollect(k)
         take(self.choices, self.option_of, self.node_of, self.intent)
         against = -math.log(max(self.dissent, LEAST_CHANCE))
         for option in sf.lanes(len(self.offered)):
@@ -98,10 +95,12 @@ class Inference(Ascent):
     @sf.kernel
     def expect(self) -> None:
         """1c: pass priors down, with nothing of this tick's evidence, as far as a forecast."""
-        for node in range(self.nodes - 1, -1, -1):
-            self.inherit(node, self.prior)
-            if node <= self.root:
-                self.mix_prior(node)
+        for tier in range(self.tiers - 1, -1, -1):
+            first, last = self.tier(tier)
+            for node in sf.teams(first, last):
+                self.inherit(node, self.prior)
+                if node <= self.root:
+                    self.mix_prior(node)
         for link in sf.lanes(self.first_link[self.root + 1]):
             source = self.link_input[link]
             if 0 <= source < len(self.forecast):
@@ -111,19 +110,10 @@ class Inference(Ascent):
     def believe(self) -> None:
         """1d: posteriors, from the root down."""
         copy(self.prior, self.support)
-        for node in range(self.nodes - 1, -1, -1):
-            if self.siblings and node < self.root:
-                self.inherit(node, self.support)
-            costs, first = self.costs[node], self.first_kernel[node]
-            for i in sf.lanes(self.size(node)):
-                cost = costs[i] + self.virtual[first + i]
-                self.totals[i] = cost + surprise(self.support[first + i])
-            self.decide(node, self.totals)
-            if self.gappy and node <= self.root:
-                self.guess(AWAKE, node)
-            if self.siblings:
-                for k in range(self.first_child[node], self.first_child[node + 1]):
-                    self.tell_child(node, self.children[k])
+        for tier in range(self.tiers - 1, -1, -1):
+            first, last = self.tier(tier)
+            for node in sf.teams(first, last):
+                self.conclude(node)
         self.publish(AWAKE, self.belief, False)
         for i in sf.lanes(len(self.reading)):
             self.inferred[i] = self.guesses[i] if math.isnan(self.reading[i]) else self.reading[i]
@@ -146,6 +136,16 @@ class Inference(Ascent):
             for i in range(last - link):
                 self.command[entry + i] = float(i == winner) if self.tabular[leaf] else mean / mass
 
+    def recollect(self, k: int) -> None:
+        """Favour what is recalled from slot `k` on, and pass that up the tree."""
+        while k < len(self.recalled.values):
+            self.favour(self.recalled.indices[k], self.recalled.values[k])
+            k = next_active(self.recalled.values, k + 1)
+        for tier in range(self.tiers):
+            first, last = self.tier(tier)
+            for node in sf.teams(first, min(last, self.root + 1)):
+                self.pass_up(node)
+
     def favour(self, kernel: int, chance: float) -> None:
         node, floor = self.node_of[kernel], max(self.dissent, LEAST_CHANCE)
         if not self.swayed[node]:
@@ -154,14 +154,19 @@ class Inference(Ascent):
         self.virtual[kernel], self.swayed[node] = -math.log(min(max(chance, floor), 1.0)), True
 
     def pass_up(self, node: int) -> None:
-        """Work a node out again, now that it or one below it has virtual evidence."""
+        """Work a node out again, if it or one below it has virtual evidence."""
+        below, totals = 0, self.totals[node]
+        for k in sf.lanes(self.first_child[node], self.first_child[node + 1]):
+            below += int(self.swayed[self.children[k]])
+        if sf.total(below) == 0 and not self.swayed[node]:
+            return
         if self.first_child[node] < self.first_child[node + 1]:
-            self.appraise(AWAKE, node, self.scratch)
+            self.appraise(AWAKE, node, self.scratch[node])
         if node < self.root:
             for i in sf.lanes(self.size(node)):
-                self.totals[i] = self.costs[node, i] + self.virtual[self.first_kernel[node] + i]
-            self.decide(node, self.totals)
-            self.blank[node], self.swayed[self.parent[node]] = False, True
+                totals[i] = self.costs[node, i] + self.virtual[self.first_kernel[node] + i]
+            self.decide(node, totals)
+            self.blank[node], self.swayed[node] = False, True
             self.tell_parent(node)
 
     def inherit(self, node: int, prior: sf.Array) -> None:
@@ -197,21 +202,32 @@ class Inference(Ascent):
         for link in sf.lanes(first, last):
             self.downward[link] /= max(mass, LEAST_CHANCE)
 
+    def conclude(self, node: int) -> None:
+        if self.siblings and node < self.root:
+            self.tell_child(self.parent[node], node)
+            self.inherit(node, self.support)
+        costs, totals, first = self.costs[node], self.totals[node], self.first_kernel[node]
+        for i in sf.lanes(self.size(node)):
+            totals[i] = costs[i] + self.virtual[first + i] + surprise(self.support[first + i])
+        self.decide(node, totals)
+        if self.gappy and node <= self.root:
+            self.guess(AWAKE, node)
+
     def tell_child(self, node: int, child: int) -> None:
         """Pearl's message: the means for a child, weighted by the belief without its own part."""
         first, last = self.first_kept[node], self.first_kept[node + 1]
-        least = math.inf
+        least, weights = math.inf, self.scratch[child]
         for k in sf.lanes(first, last):
             own = self.child_cost(AWAKE, node, self.best[k], child)
-            self.scratch[k - first] = self.totals[self.best[k]] - own
-            least = min(least, self.scratch[k - first])
+            weights[k - first] = self.totals[node, self.best[k]] - own
+            least = min(least, weights[k - first])
         least, link = sf.smallest(least), self.uplink[child]
         for k in sf.lanes(last - first):
-            self.scratch[k] = decay(least - self.scratch[k])
+            weights[k] = decay(least - weights[k])
         end, means = link + self.size(child), self.means[AWAKE]
         for y in sf.lanes(link, end):
             self.downward[y] = 0.0
         for k in range(first, last):
-            weight, row = self.scratch[k - first], self.row(node, self.best[k])
+            weight, row = weights[k - first], self.row(node, self.best[k])
             for y in sf.lanes(link, end):
                 self.downward[y] += weight * means[row + y]

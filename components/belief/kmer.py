@@ -89,10 +89,10 @@ def move(
 ) -> None:
     """centre_i += rate radius_i pull_i sign(point - centre_i)  (equation 11)"""
     at, kernels, first, last = place
-    for i in sf.lanes(kernels):
+    for i in range(kernels):
         if pull[i] != 0.0:
             stride = rate * radii[i] * pull[i]
-            for link in range(first, last):
+            for link in sf.lanes(first, last):
                 entry = at + (link - first) * kernels + i
                 gap = point[link] - centres[entry]
                 centres[entry] += stride * (float(gap > 0.0) - float(gap < 0.0))

@@ -104,6 +104,14 @@ class Layout:
         counts = Counter(node.level.name for node in self.nodes)
         return [node.level.gain / math.sqrt(counts[node.level.name]) for node in self.nodes]
 
+    def tiers(self) -> list[int]:
+        """Where each run of nodes starts that hear nothing from one another, and where all end."""
+        starts = [0]
+        for number, node in enumerate(self.nodes):
+            if number == self.root + 1 or any(child >= starts[-1] for child in node.children):
+                starts.append(number)
+        return [*starts, len(self.nodes)]
+
     def links(self, node: Node) -> int:
         return len(node.inputs) + sum(self.nodes[child].level.kernels for child in node.children)
 

@@ -39,10 +39,17 @@ class Learning(Inference):
     def learn(self) -> None:
         """1e: one kMER step for each node, on what was sensed rather than on what is believed."""
         copy(self.sensed, self.point)
-        for node in range(self.root + 1 if self.gappy else self.nodes):  # Side nodes saw guesses.
-            if not self.gappy or self.present(self.first_link[node], self.first_link[node + 1]) > 0:
-                self.learn_node(node, self.rate / (1.0 + float(self.age) / self.settling))
+        for tier in range(self.tiers):
+            first, last = self.tier(tier)
+            for node in sf.teams(first, last):
+                if not self.gappy or self.has_sensed(node):
+                    self.learn_node(node, self.rate / (1.0 + float(self.age) / self.settling))
         self.age += 1
+
+    def has_sensed(self, node: int) -> bool:
+        """On a tick with gaps. Side nodes then saw guesses."""
+        first, last = self.first_link[node], self.first_link[node + 1]
+        return node <= self.root and self.present(first, last) > 0.0
 
     def learn_node(self, node: int, rate: float) -> None:
         _, kernels, first, last = self.place(node)
@@ -63,8 +70,8 @@ class Learning(Inference):
         place, radii, squares = self.place(node), self.radii[bank, node], self.squares[node]
         _, kernels, first, last = place
         rate /= math.sqrt(float(max(last - first, 1)))
-        kmer.share(squares, radii, kernels, side, reach, self.scratch)
-        kmer.move(self.centres[bank], place, radii, self.scratch, self.point, rate)
+        kmer.share(squares, radii, kernels, side, reach, self.scratch[node])
+        kmer.move(self.centres[bank], place, radii, self.scratch[node], self.point, rate)
         kmer.resize(radii, squares, kernels, self.overlaps[node], rate, self.fuzzy)
 
     def average(self, bank: int, node: int, kernel: int, chance: float) -> None:

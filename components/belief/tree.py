@@ -72,6 +72,7 @@ class Tree(sf.Component):
     first_kernel = sf.Table("int64[nodes + 1]")
     first_kept = sf.Table("int64[nodes + 1]")
     first_child = sf.Table("int64[nodes + 1]")
+    first_of_tier = sf.Table("int64[tiers + 1]")
     children = sf.Table("int64[root]")
     parent = sf.Table("int64[nodes]")
     uplink = sf.Table("int64[nodes]")
@@ -117,6 +118,10 @@ class Tree(sf.Component):
         return len(self.layout.nodes)
 
     @property
+    def tiers(self) -> int:
+        return len(self.layout.tiers()) - 1
+
+    @property
     def root(self) -> int:
         return self.layout.root
 
@@ -151,6 +156,7 @@ class Tree(sf.Component):
     def setup(self) -> None:
         nodes, links = self.layout.nodes, [*map(self.layout.links, self.layout.nodes)]
         self.first_kernel, self.first_kept = starts(self.kernels), starts(self.kept)
+        self.first_of_tier = self.layout.tiers()
         self.first_link[1:] = np.cumsum(links)
         self.first_centre[1:] = np.cumsum(links * np.diff(self.first_kernel))
         self.first_child[1:] = np.cumsum([len(node.children) for node in nodes])
@@ -192,6 +198,9 @@ class Tree(sf.Component):
         source = self.link_input[link]
         paired = link >= self.first_link[self.first_pair]
         return int(self.partners[bank, source] if paired else source)
+
+    def tier(self, tier: int) -> tuple[int, int]:
+        return self.first_of_tier[tier], self.first_of_tier[tier + 1]
 
     def place(self, node: int) -> kmer.Place:
         first, last = self.first_link[node], self.first_link[node + 1]

@@ -4,7 +4,7 @@ import math
 
 import sapience_flow as sf
 
-from ..linear import LinearLearner, nudge, read_out
+from ..linear import LinearLearner, nudge
 from ..segments import up_to_root
 from ..vectors import COUNT
 
@@ -56,7 +56,7 @@ class Curiosity(LinearLearner):
     @sf.kernel
     def step(self) -> None:
         """1f: reward this tick."""
-        read_out(self.likelihood, self.active, self.weights, self.outputs)
+        self.consult(self.likelihood)
         self.measure, familiarity = self.gauge(), max(self.outputs[FAMILIARITY], 0.0)
         if self.learning:
             novelty = math.exp(-familiarity)
@@ -71,7 +71,7 @@ class Curiosity(LinearLearner):
     def replay(self) -> None:
         for row in range(len(self.replay_follows)):
             if self.replay_follows[row]:
-                read_out(self.replay_contexts[row], self.active, self.weights, self.outputs)
+                self.consult(self.replay_contexts[row])
                 measure, familiarity = self.outputs[MEASURE], self.outputs[FAMILIARITY]
                 interest = self.interest(max(measure, 0.0), max(familiarity, 0.0))
                 self.replay_curiosity[row] = self.worth(interest)

@@ -5,9 +5,9 @@ import numpy as np
 import sapience_flow as sf
 
 from .. import graded
-from ..linear import LinearLearner, nudge, read_out
+from ..linear import LinearLearner, nudge
 from ..segments import owners, positions, starts, take
-from ..vectors import COUNT, copy, copy_sparse, fill, softmax
+from ..vectors import COUNT, copy, copy_sparse, fill, next_active, softmax
 
 
 class Decider(LinearLearner):
@@ -81,6 +81,7 @@ class Decider(LinearLearner):
     graded = sf.Table("bool[heads]")
     head_of = sf.Table("int32[options]")
     group_of = sf.Table("int32[options]")
+    first_of_group = sf.Table("int64[groups + 1]")
     option_of = sf.Table("int32[choosable]")
 
     ticks = sf.State("int64[]", learned=True, within=COUNT)
@@ -123,6 +124,7 @@ class Decider(LinearLearner):
             raise sf.FlowError("One of the groups that it is offered has no options.")
         heads = sf.Size.wrap(int(options)) if self.serial else options
         self.first_option, self.head_of = starts(heads), owners(heads)
+        self.first_of_group = starts(options)
         self.graded = np.array([*map(graded.is_graded, heads.segments)], bool)
         self.group_of, self.option_of = owners(options), positions(self.sizes["choosable"], options)
 
@@ -213,8 +215,8 @@ class Decider(LinearLearner):
         for head in sf.lanes(len(values)):
             self.exploring[head] = self.learning and sf.random() < exploration
             options[head], values[head] = self.draw(head)
-        for option in range(len(self.offered)):
-            self.open[self.group_of[option]] = self.offered[option] != 0.0
+        for group in sf.lanes(len(self.open)):
+            self.open[group] = self.offered[self.first_of_group[group]] != 0.0
         copy(self.open, self.routine)
         fill(self.choice.values, 0.0)
         for head in range(len(values)):
@@ -242,9 +244,9 @@ class Decider(LinearLearner):
 
         A graded head's policy is each option's mean share in the places that it would draw.
         """
-        read_out(context, self.active, self.weights, self.outputs)
+        self.consult(context)
         heat = self.heat()
-        for head in sf.lanes(len(self.graded)):
+        for head in sf.teams(len(self.graded)):
             first, last = self.span_of(head)
             if self.graded[head]:
                 graded.expect(self.outputs, first, self.graded_temperature * heat, self.policy)
@@ -259,21 +261,22 @@ class Decider(LinearLearner):
         """
         chosen, acted = done
         count = 0.0
-        for k in range(len(acted)):
-            count += float(acted[k] != 0.0)
+        for group in sf.lanes(len(acted)):
+            count += float(acted[group] != 0.0)
+        count, k = sf.total(count), next_active(acted, 0)
         fill(self.change, 0.0)
-        for k in range(len(acted)):
-            if acted[k] != 0.0:
-                first, last = self.span_of(self.head_of[chosen[k]])
-                energy = 0.0
-                for option in sf.lanes(first, last):
-                    gap = self.share(option, chosen[k], acted[k]) - policy[option]
-                    self.change[option], energy = gap, energy + gap * gap
-                scale = step / count
-                if self.graded[self.head_of[chosen[k]]]:
-                    scale *= (2.0 + graded.NEAR) / (sf.total(energy) + graded.NEAR)
-                for option in sf.lanes(first, last):
-                    self.change[option] *= scale
+        while k < len(acted):
+            first, last = self.span_of(self.head_of[chosen[k]])
+            energy = 0.0
+            for option in sf.lanes(first, last):
+                gap = self.share(option, chosen[k], acted[k]) - policy[option]
+                self.change[option], energy = gap, energy + gap * gap
+            scale = step / count
+            if self.graded[self.head_of[chosen[k]]]:
+                scale *= (2.0 + graded.NEAR) / (sf.total(energy) + graded.NEAR)
+            for option in sf.lanes(first, last):
+                self.change[option] *= scale
+            k = next_active(acted, k + 1)
 
     def share(self, option: int, chosen: int, value: float) -> float:
         """An option's share in what was done in its head."""

@@ -2,9 +2,9 @@ import math
 
 import sapience_flow as sf
 
-from ..linear import LinearLearner, nudge_columns, read_out
+from ..linear import LinearLearner, nudge_columns
 from ..segments import NONE, owners, starts
-from ..vectors import COUNT, copy_sparse
+from ..vectors import COUNT, copy_sparse, next_active
 
 
 class Habits(LinearLearner):
@@ -52,7 +52,7 @@ class Habits(LinearLearner):
     @sf.kernel
     def step(self) -> None:
         """4a: decide in every group that it has mastered."""
-        read_out(self.belief, self.active, self.weights, self.outputs)
+        self.consult(self.belief)
         own, others = 0.0, 0.0
         for group in sf.lanes(len(self.routine)):
             best, most = NONE, self.mastery
@@ -72,16 +72,10 @@ class Habits(LinearLearner):
     @sf.kernel
     def learn(self) -> None:
         """4b: move towards the teacher's choice, and away from a habit that has just failed."""
-        for k in range(len(self.teacher.values)):
-            if self.teacher.values[k] != 0.0:
-                chosen = self.teacher.indices[k]
-                group = self.group_of[chosen]
-                first, last = self.first_option[group], self.first_option[group + 1]
-                for option in sf.lanes(first, last):
-                    self.change[option] = self.rate * (
-                        float(option == chosen) - self.outputs[option]
-                    )
-                nudge_columns(self.belief, self.active, self.weights, self.change, first, last)
+        k = next_active(self.teacher.values, 0)
+        while k < len(self.teacher.values):
+            self.imitate(self.teacher.indices[k])
+            k = next_active(self.teacher.values, k + 1)
         if self.dopamine < -self.alarm * math.sqrt(self.mean_square):
             self.weaken()
         self.lessons += 1
@@ -89,6 +83,13 @@ class Habits(LinearLearner):
         self.mean_square += (self.dopamine * self.dopamine - self.mean_square) / float(count)
         copy_sparse(self.choice, self.last_choice)
         copy_sparse(self.belief, self.last_belief)
+
+    def imitate(self, chosen: int) -> None:
+        group = self.group_of[chosen]
+        first, last = self.first_option[group], self.first_option[group + 1]
+        for option in sf.lanes(first, last):
+            self.change[option] = self.rate * (float(option == chosen) - self.outputs[option])
+        nudge_columns(self.belief, self.active, self.weights, self.change, first, last)
 
     def weaken(self) -> None:
         for group in range(len(self.last_choice.values)):

@@ -47,7 +47,7 @@ class Conjunction(BeliefReader):
 
     def multiply(self, belief: sf.Sparse, contents: sf.Sparse, products: sf.Sparse) -> None:
         self.gather(belief, self.present)
-        pack(self.present, self.strength, self.seen, self.slots)
+        pack(self.present, self.strength, self.seen, self.slots, self.tallies)
         indices, values = products
         for k in sf.lanes(len(values)):
             now, then = k // len(contents.values), k % len(contents.values)

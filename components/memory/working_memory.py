@@ -9,7 +9,7 @@ import sapience_flow as sf
 
 from ..reader import BeliefReader
 from ..segments import owners, positions, take
-from ..vectors import copy, fill, pack
+from ..vectors import STRETCH, copy, fill, pack, stretches
 
 GATES = {"keep": 0, "store": 1, "recall": 2, "set": 1, "clear": 3}
 KEEP, STORE, RECALL, CLEAR = range(4)
@@ -74,6 +74,10 @@ class WorkingMemory(BeliefReader):
         return sf.Size.of(sf.Segment(f"cell {c.name}", (len(menu),), "choice") for c, menu in cells)
 
     @property
+    def stretches(self) -> int:
+        return stretches(self.held, STRETCH)
+
+    @property
     def strength(self) -> float:
         return self.gain / math.sqrt(self.cells)
 
@@ -106,7 +110,7 @@ class WorkingMemory(BeliefReader):
             if self.gate_at(self.picked, cell) == RECALL:
                 for i in range(self.first_kernel[cell], self.first_kernel[cell + 1]):
                     self.echo[i] = self.stored[i]
-        pack(self.echo, 1.0, self.recalled, self.slots)
+        pack(self.echo, 1.0, self.recalled, self.slots, self.tallies)
         indices = self.recalled.indices
         for k in sf.lanes(len(indices)):
             indices[k] = self.kernel_of[indices[k]]
@@ -158,4 +162,4 @@ class WorkingMemory(BeliefReader):
         return mass == 0.0
 
     def show(self, stored: sf.Array, contents: sf.Sparse) -> None:
-        pack(stored, self.strength, contents, len(contents.values))
+        pack(stored, self.strength, contents, len(contents.values), self.tallies)

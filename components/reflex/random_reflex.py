@@ -69,17 +69,17 @@ class RandomReflex(sf.Component):
         inputs = len(self.reading)
         for i in sf.lanes(inputs):
             self.known[i] = 0.0 if math.isnan(self.reading[i]) else self.reading[i]
-        for group in sf.lanes(len(self.weights)):
-            weights = self.weights[group]
-            drive = self.bias * weights[inputs]
-            for i in range(inputs):
-                drive += weights[i] * self.known[i]
+        for group in sf.teams(len(self.weights)):
+            weights, drive = self.weights[group], 0.0
+            for k in sf.lanes(inputs):
+                drive += weights[k] * self.known[k]
+            drive = sf.total(drive) + self.bias * weights[inputs]
             drive *= self.gain / math.sqrt(float(max(inputs, 1)))
             self.move(group, math.tanh(drive + self.noise * sf.normal()))
 
     def draw(self) -> None:
-        for group in sf.lanes(len(self.weights)):
-            for i in range(self.weights.shape[1]):
+        for group in sf.teams(len(self.weights)):
+            for i in sf.lanes(self.weights.shape[1]):
                 self.weights[group, i] = sf.normal()
 
     def move(self, group: int, lean: float) -> None:
@@ -88,7 +88,7 @@ class RandomReflex(sf.Component):
         level = int(0.5 * (lean + 1.0) * float(levels - 1) + 0.5)
         level = min(max(level, 0), levels - 1) if self.ready else sf.random_below(levels)
         if last - first > 1:
-            for entry in range(first, last):
+            for entry in sf.lanes(first, last):
                 self.action[entry] = float(entry == first + level)
         else:
             low, high = self.ranges[group, 0], self.ranges[group, 1]

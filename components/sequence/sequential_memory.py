@@ -2,7 +2,7 @@ import math
 
 import sapience_flow as sf
 
-from ..linear import nudge, padded, read_out, replace
+from ..linear import bands, nudge, padded, read_out, replace
 from ..reader import BeliefReader, Names
 from ..vectors import copy_sparse, fill, pack, softmax
 
@@ -34,6 +34,7 @@ class SequentialMemory(BeliefReader):
     weights = sf.State("float32[delayed, columns]", learned=True)
     expected = sf.State("float32[linked]")
     logits = sf.State("float32[columns]")
+    parts = sf.State("float32[bands, columns]")
     imagined = sf.State("float32[taps * slots of delayed]")
     new_weights = sf.State("float32[delayed, columns]", learned=True)
     new_history = sf.State("float32[taps * slots of delayed]", learned=True)
@@ -46,6 +47,10 @@ class SequentialMemory(BeliefReader):
     @property
     def columns(self) -> int:
         return padded(self.linked)
+
+    @property
+    def bands(self) -> int:
+        return bands(self.taps * self.slots)
 
     @property
     def strength(self) -> float:
@@ -108,14 +113,14 @@ class SequentialMemory(BeliefReader):
             self.prediction[self.kernel_of[i]] = min(self.expected[i], 1.0)
 
     def look_ahead(self, line: sf.Sparse, weights: sf.Array, out: sf.Array) -> None:
-        read_out(line, len(line.values), weights, self.logits)
-        for link in range(len(self.first_kernel) - 1):
+        read_out(line, len(line.values), weights, self.logits, self.parts)
+        for link in sf.teams(len(self.first_kernel) - 1):
             softmax(self.logits, 1.0, self.first_kernel[link], self.first_kernel[link + 1], out)
 
     def correct(self, line: sf.Sparse, expected: sf.Array, weights: sf.Array) -> None:
         """A node that has seen nothing teaches nothing."""
         fill(self.logits, 0.0)
-        for link in range(len(self.first_kernel) - 1):
+        for link in sf.teams(len(self.first_kernel) - 1):
             first, last, seen = self.first_kernel[link], self.first_kernel[link + 1], 0.0
             for i in sf.lanes(first, last):
                 seen += self.present[i]
@@ -131,7 +136,7 @@ class SequentialMemory(BeliefReader):
             for k in sf.lanes(tap * slots, (tap + 1) * slots):
                 indices[k] = indices[k - slots] % width + tap * width
                 values[k] = values[k - slots]
-        pack(newest, self.strength, line, slots)
+        pack(newest, self.strength, line, slots, self.tallies)
 
     def sharpen(self, chances: sf.Array) -> None:
         for link in sf.lanes(len(self.first_kernel) - 1):

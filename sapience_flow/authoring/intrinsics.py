@@ -1,7 +1,7 @@
 """What a kernel may call besides `math` and plain helper functions.
 
-A kernel is a sequential program in which `lanes` loops run in parallel. The bodies below are
-the meaning for one lane, which is how the CPU runs it.
+A kernel is a sequential program in which `lanes` and `teams` loops run in parallel. The bodies
+below are the meaning for one lane, which is how the CPU runs it.
 """
 
 from typing import Any, NoReturn, TypeVar
@@ -15,6 +15,11 @@ Number = TypeVar("Number")
 
 def lanes(*bounds: int) -> range:
     """`range(stop)` or `range(start, stop)`, for independent turns that GPU threads share."""
+    return range(*bounds)
+
+
+def teams(*bounds: int) -> range:
+    """A `range` of larger independent turns, each with its own lanes. CPU threads share it too."""
     return range(*bounds)
 
 

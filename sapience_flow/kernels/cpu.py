@@ -3,7 +3,6 @@
 import ast
 import builtins
 import copy
-import ctypes
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import binding
 from numba.core import errors
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
@@ -21,8 +21,9 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 from ..errors import FlowError
-from . import machine
+from . import machine, threads
 from .cache import announce, path_for
+from .loops import is_loop, locals_of, names
 from .slots import Slot, offsets
 from .translation import Translation
 from .vocabulary import BUILTINS, CASTS, UFUNCS, call
@@ -52,9 +53,10 @@ def compile_kernel(kernel: Translation) -> int:
     """The address of the kernel's machine code."""
     if kernel.text not in _compiled:
         kernel.require_compilable()
+        fork_address()
         anchor, scope = path_for(_fingerprint() + kernel.text), {"__name__": __name__}
         arguments = ", ".join(_unpack(slot, at) for slot, at in offsets(kernel.entry.slots))
-        exec(f"def entry(frame): {kernel.entry.tree.name}({arguments})", scope)
+        exec(f"def entry(frame, _): {kernel.entry.tree.name}({arguments})", scope)
         link = partial(_link, kernel, scope)
         try:
             _compiled[kernel.text] = _compile(scope["entry"], anchor, kernel.title, link)
@@ -64,10 +66,16 @@ def compile_kernel(kernel: Translation) -> int:
 
 
 @cache
-def interpreter() -> Any:
-    """`machine.interpret`, compiled."""
-    address = _compile(machine.interpret, path_for(_fingerprint()), "the scheduler", lambda: None)
-    return ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)
+def native(function: Callable[[Any, int], None], title: str) -> int:
+    """The address of one of the engine's own functions, compiled."""
+    return _compile(function, path_for(_fingerprint() + title), title, lambda: None)
+
+
+@cache
+def fork_address() -> int:
+    """Of `threads.fork`, which kernels can call by name from now on."""
+    binding.add_symbol(threads.FORK, address := native(threads.fork, "the sharing of loops"))
+    return address
 
 
 def _compile(function: Any, anchor: Path, title: str, link: Callable[[], None]) -> int:
@@ -105,8 +113,8 @@ def _vectorising_neighbours() -> Iterator[None]:
 @cache
 def _fingerprint() -> str:
     """Whatever shapes the machine code, apart from the kernel's own text."""
-    names = ("cpu.py", "inlining.py", "machine.py", "slots.py")
-    files = (Path(__file__).with_name(name) for name in names)
+    shapers = ("cpu.py", "inlining.py", "loops.py", "machine.py", "slots.py", "threads.py")
+    files = (Path(__file__).with_name(name) for name in shapers)
     return "".join([numba.__version__, *(file.read_text(encoding="utf-8") for file in files)])
 
 
@@ -124,7 +132,7 @@ def _link(kernel: Translation, scope: dict[str, Any]) -> None:
     scope |= {f"sf_{word}": getattr(np, word) for word in (*UFUNCS, *CASTS, "bool")}
     scope |= {f"sf_{word}": getattr(builtins, word) for word in BUILTINS}
     scope |= {f"sf_{word}": getattr(machine, word) for word in _MACHINE_WORDS}
-    scope["sf_real"] = getattr(np, kernel.real)
+    scope |= {"sf_real": getattr(np, kernel.real), "sf_spread": threads.spread}
     for slot in kernel.entry.slots:
         dtype = numba.from_dtype(np.dtype(slot.dtype))
         scope[f"type_of_{slot.name}"] = numba.types.Array(dtype, slot.ndim, "C", not slot.writable)
@@ -133,13 +141,14 @@ def _link(kernel: Translation, scope: dict[str, Any]) -> None:
         name, place = function.tree.name, f"{function.file}:{function.tree.lineno}"
         key = f"{_fingerprint()} {place} {name} {kernel.real} {has_bytes}"
         if key not in _functions:
-            tree = ast.fix_missing_locations(
-                _ForNumba(has_bytes).visit(copy.deepcopy(function.tree))
-            )
-            exec(compile(ast.Module([tree], []), function.file, "exec"), scope)
-            # Linker symbols come from this name, and must differ between functions cached apart.
-            scope[name].__qualname__ = f"{name}_{path_for(key).stem}"
-            _functions[key] = inlined(scope[name], _OPTIONS)
+            adapter = _ForNumba(has_bytes)
+            for tree in [adapter.visit(copy.deepcopy(function.tree)), *adapter.bodies]:
+                module = ast.fix_missing_locations(ast.Module([tree], []))
+                exec(compile(module, function.file, "exec"), scope)
+                # Linker symbols come from this name, and must differ for functions cached apart.
+                scope[tree.name].__qualname__ = f"{tree.name}_{path_for(key).stem}"
+                scope[tree.name] = inlined(scope[tree.name], _OPTIONS)
+            _functions[key] = scope[name]
         scope[name] = _functions[key]
 
 
@@ -148,6 +157,29 @@ class _ForNumba(ast.NodeTransformer):
 
     def __init__(self, has_bytes: bool) -> None:
         self.has_bytes = has_bytes
+        self.bodies: list[ast.FunctionDef] = []
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        self.name, self.locals = node.name, locals_of(node)
+        return self.generic_visit(node)
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        """The body of a `teams` loop becomes a function of its own, which any thread can call."""
+        self.generic_visit(node)
+        if not (is_loop(node, "sf_turns") and isinstance(node.iter, ast.Call)):
+            return node
+        *_, first, last = ast.Constant(0), *node.iter.args
+        name = f"{self.name}_{len(self.bodies)}"
+        node.iter = ast.Tuple([ast.Name("sf_turn", ast.Load())], ast.Load())  # For `continue`.
+        captured = sorted(self.locals & names(node) - names(node, ast.Store))
+        text = f"def {name}(sf_turn, {', '.join(captured)}): pass"
+        (body,) = ast.increment_lineno(ast.parse(text), node.lineno - 1).body
+        assert isinstance(body, ast.FunctionDef)
+        body.body = [node]
+        self.bodies.append(body)
+        closure = ast.Tuple([ast.Name(local, ast.Load()) for local in captured], ast.Load())
+        spread = call("sf_spread", ast.Name(name, ast.Load()), first, last, closure)
+        return ast.copy_location(ast.Expr(spread), node)
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         node.value = _stored(node.targets[0], node.value)

@@ -8,7 +8,7 @@ from .vocabulary import call
 
 
 def share_among_lanes(body: list[ast.stmt]) -> list[ast.stmt]:
-    """Put barriers around `lanes` loops, and leave each write outside them to the first lane."""
+    """Put barriers around parallel loops, and leave each write that all reach to the first lane."""
     return _share(body, count())
 
 
@@ -18,6 +18,9 @@ def _share(body: list[ast.stmt], names: Iterator[int]) -> list[ast.stmt]:
         match statement:
             case ast.For(iter=ast.Call(func=ast.Name("sf_lanes"))):
                 shared += _fenced(statement)
+            case ast.For(iter=ast.Call(func=ast.Name("sf_teams"))):
+                statement.body = _share(statement.body, names)
+                shared += _fenced(statement)
             case ast.For() | ast.While() | ast.If():
                 statement.body = _share(statement.body, names)
                 statement.orelse = _share(statement.orelse, names)
@@ -26,7 +29,12 @@ def _share(body: list[ast.stmt], names: Iterator[int]) -> list[ast.stmt]:
                 shared += _assignment(statement, names)
             case _:
                 shared.append(statement)
-    return shared
+    pairs = zip(shared, [None, *shared], strict=False)
+    return [this for this, before in pairs if not (_is_barrier(this) and _is_barrier(before))]
+
+
+def _is_barrier(statement: ast.stmt | None) -> bool:
+    return isinstance(statement, ast.Expr) and ast.unparse(statement) == "sf_sync()"
 
 
 def _assignment(statement: ast.Assign | ast.AugAssign, names: Iterator[int]) -> list[ast.stmt]:

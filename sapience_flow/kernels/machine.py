@@ -12,35 +12,37 @@ from numba.np.arrayobj import populate_array
 intrinsic: Callable[[Callable[..., Any]], Any] = _intrinsic
 
 WORDS = types.CPointer(types.int64)
-SIGNATURE = types.void(WORDS)
+SIGNATURE = types.void(WORDS, types.int64)
+"""Of all compiled functions: a frame, and a turn for those that are the body of a loop."""
 
 
-def interpret(program: Any) -> None:
-    """Run a program: its length, then four words for each instruction.
+def interpret(programs: Any, agent: int) -> None:
+    """Run one of the agents' programs. Each has its length, then four words for each instruction.
 
     An instruction calls `function` on `frame`, if there is a function. It then goes on to the
     next instruction if the flag at `flag` is set, and to `jump` if it is clear or there is none.
     """
-    at = 0
-    while at < program[0]:
-        function, frame = program[4 * at + 1], program[4 * at + 2]
-        flag, jump = program[4 * at + 3], program[4 * at + 4]
+    at, length = 0, programs[0]
+    while at < length:
+        word = agent * (1 + 4 * length) + 1 + 4 * at
+        function, frame = programs[word], programs[word + 1]
+        flag, jump = programs[word + 2], programs[word + 3]
         if function:
-            call(function, frame)
+            call(function, frame, 0)
         at = at + 1 if flag and byte_at(flag) else jump
 
 
 @intrinsic
-def call(_: Any, function: Any, frame: Any) -> Any:
-    """Call the kernel at one address on the frame at another."""
+def call(_: Any, function: Any, frame: Any, turn: Any) -> Any:
+    """Call the function at one address on the frame at another."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        kernel = ir.FunctionType(ir.VoidType(), [context.get_value_type(WORDS)])
+        kernel = ir.FunctionType(ir.VoidType(), [context.get_value_type(WORDS), cgutils.intp_t])
         target = builder.inttoptr(values[0], kernel.as_pointer())
-        builder.call(target, [builder.inttoptr(values[1], kernel.args[0])])
+        builder.call(target, [builder.inttoptr(values[1], kernel.args[0]), values[2]])
         return context.get_dummy_value()
 
-    return types.void(function, frame), emit
+    return types.void(function, frame, types.int64), emit
 
 
 @intrinsic

@@ -122,6 +122,7 @@ def _vocabulary(real: str, words: Mapping[str, Any]) -> dict[str, Any]:
         **{word: getattr(builtins, word) for word in BUILTINS},
         "real": getattr(np, real),
         "whole": operator.index,
+        "turns": range,
         "float_bits": intrinsics.float_bits,
         **words,
     }

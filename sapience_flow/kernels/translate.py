@@ -13,10 +13,11 @@ from ..authoring.component import Component
 from ..authoring.steps import is_kernel
 from . import streams
 from .lanes import share_among_lanes
+from .loops import leaks
 from .references import References
 from .slots import STREAM, slots_of
 from .translation import Function, Translation
-from .vocabulary import ACROSS_LANES, CASTS, DRAWS, VOCABULARY, builtin, call
+from .vocabulary import ACROSS_LANES, CASTS, DRAWS, LOOPS, VOCABULARY, builtin, call
 
 _UNSUPPORTED = (
     *(ast.Slice, ast.List, ast.Dict, ast.Set, ast.JoinedStr, ast.Starred, ast.keyword),
@@ -24,7 +25,7 @@ _UNSUPPORTED = (
     *(ast.With, ast.Try, ast.Raise, ast.Assert, ast.Match, ast.Delete, ast.Yield),
     *(ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal),
 )
-
+_COUNTERS = (range, intrinsics.lanes, intrinsics.teams)
 
 _translations: dict[tuple[type[Component], str, bool], Translation] = {}
 _helpers: dict[tuple[type[Component] | None, FunctionType, bool], Translation] = {}
@@ -56,6 +57,8 @@ class _Translator(References):
         self.shared, self.callers = shared, callers
         self.loops: list[ast.For | ast.While] = []
         self.lane_loops: list[ast.For] = []
+        self.team_loops: list[ast.For] = []
+        """All of them so far, open or not."""
         self.per_lane: set[str] = set()
         """Locals that a `lanes` loop has left with a different value in each lane."""
         self.draws = 0
@@ -78,6 +81,11 @@ class _Translator(References):
         slots = sorted(self.slots)
         names = [*own, *(slot.name for slot in slots)]
         tree.args = ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
+        tree.body = body
+        for loop in self.team_loops:
+            for name in sorted(leaks(tree, loop, *LOOPS["teams"])):
+                message = f"'{name}' is set in an sf.teams loop, so it cannot be used outside it."
+                self.refuse(loop, f"{message} Keep each turn's result in an array.")
         tree.body = share_among_lanes(body) if self.shared else body
         tree.decorator_list, tree.returns = [], None
         text, file = ast.unparse(ast.fix_missing_locations(tree)), self.source.__code__.co_filename
@@ -118,6 +126,8 @@ class _Translator(References):
         if isinstance(node.ctx, ast.Store) and self.lane_loops:
             message = f"Lanes would race to write {ast.unparse(node)}. Use a local and sf.total."
             self.refuse(node, message)
+        if isinstance(node.ctx, ast.Store) and any(loop in self.team_loops for loop in self.loops):
+            self.refuse(node, f"Teams would race to write {ast.unparse(node)}. Use an array.")
         return resolved
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
@@ -147,6 +157,8 @@ class _Translator(References):
         leaves = self.loops[-1:] if isinstance(node, ast.Break) else self.loops
         if any(loop in self.lane_loops for loop in leaves):
             self.refuse(node, "One lane cannot end an sf.lanes loop for all. Use range.")
+        if any(loop in self.team_loops for loop in leaves):
+            self.refuse(node, "One team cannot end an sf.teams loop for all. Use range.")
         return self.generic_visit(node)
 
     def visit_Return(self, node: ast.Return) -> ast.AST:
@@ -166,11 +178,14 @@ class _Translator(References):
 
     def visit_For(self, node: ast.For) -> ast.AST:
         counter = isinstance(node.iter, ast.Call) and self.outside(node.iter.func)
-        if counter not in (range, intrinsics.lanes) or not isinstance(node.target, ast.Name):
-            self.refuse(node, "A kernel loops with `for i in range(...)` or `sf.lanes(...)`.")
+        if counter not in _COUNTERS or not isinstance(node.target, ast.Name):
+            self.refuse(
+                node, "A kernel loops with `for i in range(...)`, `sf.lanes` or `sf.teams`."
+            )
         node.iter, outer = self.visit(node.iter), self.lane_loops
         self.loops.append(node)
         self.lane_loops = [*outer, node] if counter is intrinsics.lanes else outer
+        self.team_loops += [node] if counter is intrinsics.teams else []
         self.visit(node.target)
         draws, stream = self.draws, ast.Name(f"sf_stream{len(self.loops)}", ast.Store())
         node.body = [self.visit(statement) for statement in node.body]
@@ -192,7 +207,7 @@ class _Translator(References):
         arguments = [self.visit(argument) for argument in (*node.args, *node.keywords)]
         self.per_lane = per_lane
         if word:
-            if (word != "sync" and not arguments) or (word == "lanes" and arguments[2:]):
+            if (word != "sync" and not arguments) or (word in ("lanes", "teams") and arguments[2:]):
                 self.refuse(node, f"`{ast.unparse(node.func)}` takes another number of arguments.")
             if word in CASTS and isinstance(node.args[0], ast.Constant):
                 arguments = [ast.Constant(node.args[0].value)]

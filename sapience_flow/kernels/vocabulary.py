@@ -16,12 +16,15 @@ UFUNCS = (*MATH, *TESTS, *ROUNDING, "abs")
 CASTS = ("float32", "float64", "int32", "int64", "uint8", "uint64")
 BUILTINS = ("len", "min", "max")
 ACROSS_LANES = ("total", "smallest", "largest")
+LOOPS = {"range": ("range",) * 2, "lanes": ("range", "sf_lanes"), "teams": ("sf_turns", "sf_teams")}
+"""What each loop becomes where one lane runs it alone, and where several reach it together."""
 
 VOCABULARY: dict[object, str] = {
     **{getattr(math, name): name for name in (*MATH, *TESTS, *ROUNDING)},
     **{getattr(np, name): name for name in (*UFUNCS, *CASTS)},
     **{getattr(builtins, name): name for name in (*BUILTINS, "abs", "range", "bool")},
-    **{getattr(intrinsics, name): name for name in (*ACROSS_LANES, "lanes", "sync", "float_bits")},
+    **{getattr(intrinsics, name): name for name in (*ACROSS_LANES, "sync", "float_bits")},
+    **{getattr(intrinsics, name): name for name in ("lanes", "teams")},
     int: "int64",
     float: "real",
 }
@@ -41,7 +44,6 @@ def builtin(word: str, arguments: list[ast.expr], shared: bool) -> ast.expr:
     if word == "isfinite":  # numba's own test is x - x, which reordered sums may cancel.
         infinity = call("sf_real", ast.Constant(math.inf))
         return ast.Compare(call("sf_abs", *arguments), [ast.Lt()], [infinity])
-    if word in ("range", "lanes"):
-        bounds = (call("sf_whole", argument) for argument in arguments)
-        return call("sf_lanes" if shared and word == "lanes" else "range", *bounds)
+    if word in LOOPS:
+        return call(LOOPS[word][shared], *(call("sf_whole", argument) for argument in arguments))
     return call(f"sf_{word}", *arguments)

@@ -1,20 +1,21 @@
 """Run a schedule on the CPU, each stretch of kernels from one compiled loop."""
 
-import ctypes
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
 
 from ..authoring.component import Component
 from ..authoring.types import Array
-from ..kernels.cpu import compile_kernel, interpreter
+from ..kernels import machine
+from ..kernels.cpu import compile_kernel, fork_address, native
 from ..kernels.slots import address
 from ..kernels.translate import translate, translate_all
 from ..memo import memoised
 from . import plumbing
+from .helpers import Helped, bound
 from .plain import Action, in_turn
 from .schedule import Kernel, Operation, Plain, While
 
@@ -26,9 +27,13 @@ class Cpu:
 
     def program(self, operations: list[Operation], agents: int) -> Action:
         _compile_plumbing()
-        by_agent = _Assembler(agents).actions(operations)
-        actions = [action for agent in by_agent for action in agent]
-        return actions[0] if len(actions) == 1 else partial(in_turn, actions)
+        assembler = _Assembler(agents)
+        if together := all(map(_is_compiled, operations)):
+            (action,) = assembler.stretch(operations, [(0, agents)])
+        else:
+            action = partial(in_turn, [*chain.from_iterable(assembler.actions(operations))])
+        population = together and agents > 1
+        return Helped(action, population) if population or assembler.has_teams else action
 
     def adopt(self, component: Component) -> None:
         pass
@@ -56,7 +61,8 @@ def _is_compiled(operation: Operation) -> bool:
 
 class _Assembler:
     def __init__(self, agents: int) -> None:
-        self.agents = agents
+        self.agents, self.has_teams = agents, False
+        self.one_by_one = [(agent, agent + 1) for agent in range(agents)]
         self.translate = memoised(partial(translate, parallel=False))
 
     def actions(self, operations: list[Operation]) -> list[list[Action]]:
@@ -64,36 +70,41 @@ class _Assembler:
         columns: list[Sequence[Action]] = []
         for compiled, group in groupby(operations, _is_compiled):
             alike = list(group)
-            columns += [self.stretch(alike)] if compiled else map(self.interpreted, alike)
+            columns += (
+                [self.stretch(alike, self.one_by_one)] if compiled else map(self.interpreted, alike)
+            )
         return [[column[agent] for column in columns] for agent in range(self.agents)]
 
     def interpreted(self, operation: Operation) -> Sequence[Action]:
         if isinstance(operation, Plain):
             return operation.steps
         assert isinstance(operation, While)
-        gates, bodies = self.stretch([operation.gate]), self.actions(operation.body)
-        flags = operation.flag
+        gates = self.stretch([operation.gate], self.one_by_one)
+        flags, bodies = operation.flag, self.actions(operation.body)
         return [partial(_loop, gates[k], flags[k, ...], bodies[k]) for k in range(self.agents)]
 
-    def stretch(self, operations: list[Operation]) -> list[Action]:
-        """Operations as a program for `machine.interpret`."""
+    def stretch(self, operations: list[Operation], spans: list[tuple[int, int]]) -> list[Action]:
+        """Operations as programs for `machine.interpret`, and a job for each span of agents."""
         listing: list[tuple[Kernel | None, Any, int]] = []
         _lay_out(operations, listing)
         program = np.zeros((self.agents, 1 + 4 * len(listing)), np.int64)
         program[:, 0] = len(listing)
-        agents, alive = np.arange(self.agents), [program, operations]
+        scheduler = native(machine.interpret, "the scheduler")
+        jobs = np.array([(scheduler, address(program), *span) for span in spans], np.int64)
+        agents, alive = np.arange(self.agents), [program, jobs, operations]
         for at, (kernel, flag, jump) in enumerate(listing):
             instruction = program[:, 1 + 4 * at :]
             if kernel:
                 translation = self.translate(type(kernel.constants), kernel.method)
                 frame = kernel.frames(translation.entry.slots, self.agents)
                 alive.append(frame)
+                self.has_teams |= "sf_turns" in translation.text
                 instruction[:, 0] = compile_kernel(translation)
                 instruction[:, 1] = address(frame) + agents * frame.strides[0]
             if flag is not None:
                 instruction[:, 2] = address(flag) + agents * flag.strides[0]
             instruction[:, 3] = jump
-        actions = [partial(interpreter(), ctypes.c_void_p(address(row))) for row in program]
+        actions = [bound(fork_address(), job) for job in jobs]
         for action in actions:
             vars(action)["alive"] = alive  # The program holds bare addresses into all of these.
         return [*actions]

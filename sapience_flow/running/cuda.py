@@ -1,8 +1,8 @@
-"""Run a schedule on the GPU: one launch for each kernel, and one block for each agent."""
+"""Run a schedule on the GPU, each stretch of kernels as one captured CUDA graph."""
 
-from collections.abc import Callable
-from functools import cache, partial
-from itertools import compress
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from itertools import compress, groupby
 from typing import Any
 
 import cupy
@@ -11,12 +11,8 @@ import numpy as np
 from ..authoring.assignment import on_host
 from ..authoring.component import Component
 from ..authoring.types import Array
-from ..kernels.cache import announce, path_for
-from ..kernels.cuda import LANES, OPTIONS, cuda_source, entry_name
-from ..kernels.slots import address
-from ..kernels.translate import translate, translate_all
-from ..kernels.translation import Translation
 from . import plumbing
+from .launches import Launch, compile_all
 from .plain import Action, in_turn
 from .schedule import Kernel, Operation, Plain
 
@@ -26,7 +22,10 @@ class Cuda:
     xp: Any = cupy
 
     def program(self, operations: list[Operation], agents: int) -> Action:
-        return _bind(operations, agents, None)
+        binder = _Binder(agents)
+        program = _in_stretches([*binder.bind(operations, None)])
+        compile_all(binder.launches)
+        return program
 
     def download(self, array: Any) -> Array:
         return np.asarray(array.get())
@@ -52,53 +51,56 @@ class _DrawsOnDevice:
         return draw
 
 
-def _bind(operations: list[Operation], agents: int, mask: Any) -> Action:
-    """The operations, for the agents whose `mask` is set, or for all if there is none."""
-    return partial(in_turn, [_action(operation, agents, mask) for operation in operations])
+class _Binder:
+    def __init__(self, agents: int) -> None:
+        self.agents = agents
+        self.launches: list[Launch] = []
+
+    def bind(self, operations: list[Operation], mask: Any) -> Iterator[Action]:
+        """The operations, for the agents whose `mask` is set, or for all if there is none."""
+        for operation in operations:
+            if isinstance(operation, Kernel):
+                self.launches.append(launch := Launch(operation, self.agents, mask))
+                yield launch
+            elif isinstance(operation, Plain):
+                yield partial(_call_each, operation.steps, mask)
+            else:
+                (gate,) = self.bind([operation.gate], mask)
+                turn = [*self.bind(operation.body, operation.flag), gate]
+                yield gate
+                if isinstance(operation.gate.constants, plumbing.Metronome):
+                    yield from turn  # It opens once at most, so the host need not look.
+                else:
+                    yield partial(_repeat, operation.flag, _in_stretches(turn))
 
 
-def _action(operation: Operation, agents: int, mask: Any) -> Action:
-    if isinstance(operation, Kernel):
-        return _launch(operation, agents, mask)
-    if isinstance(operation, Plain):
-        return partial(_call_each, operation.steps, mask)
-    gate, body = (
-        _launch(operation.gate, agents, mask),
-        _bind(operation.body, agents, operation.flag),
-    )
+def _in_stretches(actions: list[Action]) -> Action:
+    stretches: list[Action] = []
+    for are_launches, group in groupby(actions, lambda action: isinstance(action, Launch)):
+        alike = list(group)
+        stretches += [_Captured(alike)] if are_launches else alike
+    return partial(in_turn, stretches)
 
-    def loop() -> None:
-        gate()
-        while operation.flag.get().any():
-            body()
-            gate()
 
-    return loop
+class _Captured:
+    def __init__(self, launches: list[Action]) -> None:
+        self.launches = launches
+
+    @cached_property
+    def graph(self) -> Any:
+        with cupy.cuda.Stream(non_blocking=True) as stream:
+            stream.begin_capture()
+            in_turn(self.launches)
+            return stream.end_capture()
+
+    def __call__(self) -> None:
+        self.graph.launch()
+
+
+def _repeat(flag: Any, turn: Action) -> None:
+    while 1 in flag.tobytes():
+        turn()
 
 
 def _call_each(steps: list[Action], mask: Any) -> None:
     in_turn(steps if mask is None else compress(steps, mask.get()))
-
-
-def _launch(kernel: Kernel, agents: int, mask: Any) -> Action:
-    translation = translate(type(kernel.constants), kernel.method, parallel=True)
-    frame = cupy.asarray(kernel.frames(translation.entry.slots, agents))
-    masking = (0, 0) if mask is None else (address(mask), mask.strides[0])
-    arguments = (frame, *map(np.int64, (frame.shape[1], *masking)))
-    family = plumbing.ALL if translation.component in plumbing.ALL else [translation.component]
-    module = _compile(tuple(translate_all(family, parallel=True)))
-    launch = partial(module.get_function(entry_name(translation)), (agents,), (LANES,), arguments)
-    vars(launch)["alive"] = kernel  # The frames hold bare addresses into its arrays.
-    return launch
-
-
-@cache
-def _compile(kernels: tuple[Translation, ...]) -> Any:
-    """CuPy keeps the machine code. An anchor of ours remembers that it has been asked to."""
-    source = cuda_source(kernels)
-    if not (anchor := path_for(source)).exists():
-        announce(kernels[0].component.__name__, "GPU")
-    module = cupy.RawModule(code=source, options=OPTIONS)
-    module.compile()
-    anchor.touch()
-    return module

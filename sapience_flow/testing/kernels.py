@@ -19,7 +19,7 @@ def in_bounds(case: Case) -> None:
 
 
 def no_lane_races(case: Case) -> None:
-    """Turns of a lanes loop must be independent, and each lane's part of a sum must start at 0."""
+    """A parallel loop's turns must be independent, and each lane's part of a sum start at 0."""
     with case.flow(device="python") as one, case.flow(device="python") as many:
         many._device = Python(in_lockstep)
         many._use(many._schedule)

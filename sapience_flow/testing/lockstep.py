@@ -17,6 +17,9 @@ from ..running.schedule import Kernel
 
 LANES = 3
 
+Stretch = tuple[str, int]
+"""A parallel loop or the time after a barrier, by its kind and its number."""
+
 
 class RaceError(FlowError):
     """Lanes have got in one another's way."""
@@ -47,8 +50,8 @@ class _Warp:
         self.running = set(range(LANES))
         self.parts: list[Any] = [None] * LANES
         self.errors: list[Exception] = []
-        self.touched: dict[tuple[int, str, tuple[int, ...]], tuple[set[int], set[int]]] = {}
-        """For each loop and entry, the turns that have used it, and those that have written it."""
+        self.touched: dict[tuple[Stretch, str, tuple[int, ...]], tuple[set[int], set[int]]] = {}
+        """For each stretch and entry, the turns or lanes that have used it, and its writers."""
 
     def hand_on(self, number: int) -> None:
         following = (lane % LANES for lane in range(number - 1, number - 1 - LANES, -1))
@@ -58,21 +61,23 @@ class _Warp:
 class _Lane:
     def __init__(self, warp: _Warp, number: int) -> None:
         self.warp, self.number = warp, number
-        self.loops = 0
-        self.turn: int | None = None
+        self.loops = self.barriers = 0
+        self.turns: dict[Stretch, int] = {}
+        """Each parallel loop that it is in, with its present turn."""
 
     def words(self) -> dict[str, Any]:
         combined: dict[str, Any] = {"total": sum, "smallest": min, "largest": max}
         words: dict[str, Any] = {word: partial(self.across, how) for word, how in combined.items()}
         return words | {
             "sync": self.sync,
-            "lanes": self.lanes,
+            "lanes": partial(self.loop, "lanes", slice(self.number, None, LANES)),
+            "teams": partial(self.loop, "teams", slice(None, None, -1)),
             "first_lane": lambda: self.number == 0,
         }
 
     def run(self, function: Callable[[], None]) -> None:
         self.warp.batons[self.number].acquire()
-        self.loops, self.turn = 0, None
+        self.loops, self.barriers, self.turns = 0, 0, {}
         try:
             function()
         except Exception as error:
@@ -83,6 +88,7 @@ class _Lane:
     def sync(self) -> None:
         if len(self.warp.running) < LANES:
             raise RaceError("one lane waits at a barrier that another never reaches.")
+        self.barriers += 1
         self.warp.hand_on(self.number)
         self.warp.batons[self.number].acquire()
 
@@ -93,19 +99,25 @@ class _Lane:
         self.sync()
         return whole
 
-    def lanes(self, *bounds: int) -> Iterator[int]:
+    def loop(self, kind: str, share: slice, *bounds: int) -> Iterator[int]:
+        """Lanes split a `lanes` loop. They are one team, which takes a `teams` loop backwards."""
         self.loops += 1
-        for turn in range(*bounds)[self.number :: LANES]:
-            self.turn = turn
+        loop = kind, self.loops
+        for turn in range(*bounds)[share]:
+            self.turns[loop] = turn
             yield turn
-        self.turn = None
+        self.turns.pop(loop, None)
 
     def watch(self, name: str, entry: tuple[int, ...], writing: bool) -> None:
-        if self.turn is None:
-            return
-        users, writers = self.warp.touched.setdefault((self.loops, name, entry), (set(), set()))
-        users.add(self.turn)
-        writers.update([self.turn] * writing)
-        if writers and len(users) > 1:
-            turns = " and ".join(map(str, sorted(users)[:2]))
-            raise RaceError(f"turns {turns} of a lanes loop race for {name}{list(entry)}.")
+        """What one turn writes, no other may use. Nor may another lane, until the next barrier."""
+        for stretch, who in (*self.turns.items(), (("barrier", self.barriers), self.number)):
+            users, writers = self.warp.touched.setdefault((stretch, name, entry), (set(), set()))
+            users.add(who)
+            writers.update([who] * writing)
+            if writers and len(users) > 1:
+                pair, kind = " and ".join(map(str, sorted(users)[:2])), stretch[0]
+                rivals = f"turns {pair} of a {kind} loop"
+                rivals = (
+                    f"with no barrier between them, lanes {pair}" if kind == "barrier" else rivals
+                )
+                raise RaceError(f"{rivals} race for {name}{list(entry)}.")

@@ -31,10 +31,10 @@ def test_the_gradients_are_those_of_a_read_out_but_for_the_grain():
 def test_noise_random_walks_and_constants_lose_their_focus_and_their_pairs(drift):
     body = with_extras(with_extras(gymnasium.make("MountainCar-v0"), 3, 1, drift), 3, 0)
     body = gymnasium.wrappers.TransformObservation(body, np.flip, body.observation_space)
-    flow = sf.run("sapience_plus", body, ticks=3000).agent.flow
-    focus = flow["beliefs.focus"][0]
+    flows = [sf.run("sapience_plus", body, ticks=3000, seed=seed).agent.flow for seed in range(3)]
+    focus = np.median([flow["beliefs.focus"][0] for flow in flows], axis=0)
     assert focus[:6].max() < 0.3 < 0.5 < focus[6:].min()
-    assert set(flow["beliefs.partners"][0, :2]) == {6, 7}
+    assert all(set(flow["beliefs.partners"][0, :2]) == {6, 7} for flow in flows)
 
 
 def test_a_noisy_sensor_keeps_its_focus():

@@ -8,7 +8,7 @@ from gymnasium import spaces
 import sapience_flow as sf
 from sapience_flow.graph.catalogue import find_graph, graph_names
 
-from trials import scenes
+from scenes import by_tick, film
 
 PARTS = {"beliefs", "sequence", "decider", "habits", "memory", "archive"}
 SECTION_3_3 = {
@@ -114,7 +114,7 @@ def test_thesis_runtime_has_the_sizes_of_section_9_4_and_every_part_learns():
     learned = ["beliefs.centres", "memory.contents"]
     learned += [f"{part}.weights" for part in ("sequence", "decider", "habits")]
     before = [flow[port] for port in learned]
-    motors = np.array([flow.tick(**inputs)["motor"] for inputs in scenes(300)])
+    motors = np.array([flow.tick(**inputs)["motor"] for inputs in by_tick(film(0, 300))])
     assert all((flow[port] != old).any() for port, old in zip(learned, before, strict=True))
     assert motors.shape == (300, 42)
     assert 0 <= motors.min() < 0.1 < 0.9 < motors.max() <= 1

@@ -16,24 +16,23 @@ FAMILIES = {"plumbing": plumbing.ALL} | {name: [catalogue[name]] for name in cat
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_kernel_compiles_for_sm_90(family):
     cupy = pytest.importorskip("cupy")
-    import nvidia
     from cupy_backends.cuda.libs import nvrtc
 
-    from sapience_flow.kernels.cuda import OPTIONS, cuda_source, entry_name
+    from sapience_flow.kernels.cuda import ENTRY, OPTIONS, can_be_helped, cuda_source
 
-    own = Path(cupy.__file__).parent / "_core" / "include"
-    toolkit = (folder for root in nvidia.__path__ for folder in Path(root).glob("*/include"))
-    includes = [f"-I{folder}" for folder in (own, *own.glob("cupy/_cccl/*"), *toolkit)]
+    options = [*OPTIONS, f"-I{Path(cupy.__file__).parent}/_core/include", "-arch=sm_90"]
     kernels = translate_all(FAMILIES[family], parallel=True)
-    program = nvrtc.createProgram(cuda_source(kernels), "kernel.cu", (), ())
-    try:
-        nvrtc.compileProgram(program, [*OPTIONS, *includes, "-arch=sm_90", "-default-device"])
-    except nvrtc.NVRTCError:
-        pytest.fail(nvrtc.getProgramLog(program))
-    cubin = nvrtc.getCUBIN(program)
-    assert cubin.startswith(b"\x7fELF")
     assert kernels
-    assert all(entry_name(kernel).encode() in cubin for kernel in kernels)
+    for kernel in kernels:
+        source = cuda_source(kernel, helped=can_be_helped(kernel))
+        program = nvrtc.createProgram(source, "kernel.cu", (), ())
+        try:
+            nvrtc.compileProgram(program, options)
+        except nvrtc.NVRTCError:
+            pytest.fail(nvrtc.getProgramLog(program))
+        cubin = nvrtc.getCUBIN(program)
+        assert cubin.startswith(b"\x7fELF")
+        assert ENTRY.encode() in cubin
 
 
 def test_a_write_that_all_lanes_reach_is_made_once_between_barriers():

@@ -7,6 +7,7 @@ from gymnasium import spaces
 import sapience_flow as sf
 
 from parts import differing_ports
+from scenes import by_tick, film, seeing
 
 pytestmark = pytest.mark.gpu
 
@@ -29,6 +30,24 @@ def test_each_tick_waking_or_sleeping_matches_the_cpu_from_the_same_state():
     assert cpu.flow["archive.last_sleep"] >= 90
     assert cpu.flow["decider.weights"].any()
     # Rounding can tip a near tie, such as which kernel is kept, on a rare tick.
+    assert len(differences) <= 2, differences
+
+
+@pytest.mark.parametrize(("side", "agents"), [(32, 50), (128, None)])
+def test_the_thesis_agent_matches_the_cpu_with_one_block_each_or_many(side, agents):
+    flows = [sf.Flow(seeing(side), agents=agents, device=device) for device in ("cpu", "cuda")]
+    cpu, gpu = flows
+    differences = {}
+    for tick, inputs in enumerate(by_tick(film(0, 140, side, agents))):
+        if tick % 20 < 19:
+            cpu.tick(**inputs)
+            continue
+        gpu._memory.arena.set(cpu._memory.arena)
+        for flow in flows:
+            flow.tick(**inputs)
+        if differing := differing_ports(cpu, gpu):
+            differences[tick] = differing
+    assert cpu["habits.weights"].any()
     assert len(differences) <= 2, differences
 
 

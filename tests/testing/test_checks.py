@@ -122,6 +122,13 @@ class Races(Leaky):
             self.y[0] += self.x[i]
 
 
+class TeamsRace(Leaky):
+    @sf.kernel
+    def step(self):
+        for i in sf.teams(len(self.x)):
+            self.y[i] = self.y[0] + self.x[i]
+
+
 class CountsItsStartOnEachLane(Leaky):
     @sf.kernel
     def step(self):
@@ -202,6 +209,7 @@ class OverflowsOnTheGpu(sf.Component):
         (NeedsItsOptionalInput, "declared_shapes", "hint unwired", "must run"),
         (IgnoresFreezing, "freezing", "before it was frozen", "self.learning"),
         (Races, "no_lane_races", r"turns 0 and 1 .* y\[0\].*\{'n': 2\}", "independent"),
+        (TeamsRace, "no_lane_races", r"turns 0 and 1 of a teams loop .* y\[0\]", "independent"),
         (
             CountsItsStartOnEachLane,
             "no_lane_races",
