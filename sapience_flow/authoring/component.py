@@ -35,6 +35,8 @@ class Component:
     """False while the flow is frozen."""
     freezes_itself: ClassVar[bool] = False
     """Promises to leave learned arrays alone unless `learning`, so they need not be put back."""
+    host_only: ClassVar[bool] = False
+    """Its plain steps get NumPy arrays on every device, and its state stays on the host."""
     version: ClassVar[int] = 1
     """Of the declared state. Raise it, and define `migrate`, when that state changes form."""
     xp: ClassVar[ModuleType] = np

@@ -11,6 +11,11 @@ Limits = tuple[float, float]
 UNLIMITED = (-math.inf, math.inf)
 
 
+def stored_limits(type: PortType, limits: Limits) -> Limits:
+    """A sparse value holds zeros, whatever its declared range."""
+    return (min(limits[0], 0), max(limits[1], 0)) if type.sparse else limits
+
+
 def range_fault(parts: tuple[Array, ...], type: PortType, limits: Limits) -> str | None:
     """An index or a value out of its range, if there is one. It needs no spare memory."""
     *indices, values = parts
@@ -18,7 +23,7 @@ def range_fault(parts: tuple[Array, ...], type: PortType, limits: Limits) -> str
         return None
     if indices and not 0 <= indices[0].min() <= indices[0].max() < max(type.shape[-1], 1):
         return f"an index lies outside {type}"
-    low, high = (min(limits[0], 0), max(limits[1], 0)) if type.sparse else limits
+    low, high = stored_limits(type, limits)
     for value in (values.min().item(), values.max().item()) if limits != UNLIMITED else ():
         if not low <= value <= high:
             return f"{value} lies outside its declared range, {limits[0]} to {limits[1]}"

@@ -1,11 +1,13 @@
 """Checking a value from outside against the array that is to hold it."""
 
+import operator
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ..errors import FlowError, blaming
+from .foreign import as_numpy
 from .types import Array, PortType, Sparse
 
 SAFE_SCALARS: dict[str, Any] = {"f": (float, int, np.float32), "b": (bool, np.bool_)}
@@ -33,12 +35,18 @@ def as_numbers(value: object) -> Array:
     if hasattr(value, "mask") and np.ma.is_masked(value):
         raise FlowError("got a masked array. Fill in its missing values first.")
     try:
-        array = np.asarray(value)
+        array = np.asarray(value if type(value) is np.ndarray else as_numpy(value))
     except (TypeError, ValueError, RuntimeError) as error:
         raise FlowError(f"expected an array of numbers: {error}") from error
     if array.dtype.kind not in "biuf":
         raise FlowError(f"expected real numbers, got {value!r:.60}.")
     return array
+
+
+def whole_number(name: str, value: Any, *, least: int) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
+        raise FlowError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return operator.index(value)
 
 
 def first_non_finite(array: Array, *, gaps: bool = False) -> tuple[int, ...] | None:
@@ -62,10 +70,15 @@ def to_parts(dense: Array, type: PortType) -> tuple[Array, ...]:
     room, most = int(type.axes[-1]), np.count_nonzero(dense, axis=-1).max(initial=0)
     if most > room:
         raise FlowError(f"got {most} non-zero entries, and {type} holds at most {room}.")
-    padded = np.concatenate([dense, np.zeros((*dense.shape[:-1], room), dense.dtype)], axis=-1)
-    order = np.argsort(padded == 0, axis=-1, kind="stable")[..., :room]
-    values = np.take_along_axis(padded, order, axis=-1)
-    return Sparse(np.where(values != 0, order, 0).astype(np.int32), values)
+    return packed(dense, room, np)
+
+
+def packed(dense: Array, room: int, xp: Any) -> Sparse:
+    """The first `room` non-zero entries of each row."""
+    padded = xp.concatenate([dense, xp.zeros((*dense.shape[:-1], room), dense.dtype)], axis=-1)
+    order = xp.argsort(padded == 0, axis=-1, kind="stable")[..., :room]
+    values = xp.take_along_axis(padded, order, axis=-1)
+    return Sparse((order * (values != 0)).astype(np.int32), values)
 
 
 def from_parts(parts: tuple[Array, ...], type: PortType) -> Array:

@@ -44,11 +44,11 @@ class GraphRecord:
 
     def difference(self, other: "GraphRecord") -> str | None:
         """One way in which another graph is not this one."""
-        theirs = _decoded(other.parameters)
-        for name, value in _decoded(self.parameters).items():
+        theirs = decoded(other.parameters)
+        for name, value in decoded(self.parameters).items():
             if theirs.get(name, value) != value:
                 return f"{name} was {value!r}, and is now {theirs[name]!r}"
-        ours, theirs = _decoded(self.document), _decoded(other.document)
+        ours, theirs = decoded(self.document), decoded(other.document)
         changed = (section for section in SECTIONS if ours.get(section) != theirs.get(section))
         return next((f"its {section} section differs" for section in changed), None)
 
@@ -59,11 +59,11 @@ class GraphRecord:
             {name: _size(size) for name, size in self.sizes.items()},
         )
         problems = Problems()
-        document = Resolver(problems, folder=None).data(_decoded(self.document))
-        return build(document, components, _decoded(self.parameters), problems, pins)
+        document = Resolver(problems, folder=None).data(decoded(self.document))
+        return build(document, components, decoded(self.parameters), problems, pins)
 
 
-def _decoded(text: str) -> dict[str, Any]:
+def decoded(text: str) -> dict[str, Any]:
     try:
         return dict(json.loads(text).items())
     except (ValueError, AttributeError, RecursionError):

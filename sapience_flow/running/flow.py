@@ -1,32 +1,34 @@
 """A graph that is running."""
 
-import operator
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from ..authoring.gaps import has_gaps
+from ..authoring.foreign import as_numpy
 from ..authoring.members import Input
 from ..authoring.types import Array
-from ..authoring.values import as_numbers, first_non_finite, require_finite
+from ..authoring.values import whole_number
 from ..errors import FlowError, suggest
 from ..graph.graph import Components, Graph, as_graph
 from ..graph.inference import check_sized
 from ..graph.plan import Port
 from ..graph.text import Problems
+from ..graph.variation import Variation, Vary
 from ..storage import container
-from . import nodes, snapshot
+from . import card, nodes, snapshot
 from .device import choose_device
 from .exchange import Exchange
 from .faults import trace_exception, trace_non_finite
 from .memory import Memory, Parts
 from .plain import Action
 from .player import Player
+from .room import needing_room
 from .schedule import Schedule
+from .subsets import PartialTick, chosen_agents
 from .transfer import Transfer, transfer
 
 _CLOSED = "This flow is closed."
@@ -37,13 +39,15 @@ class Flow:
     """A graph with its state, ready to tick.
 
     With `agents=N` every array has a leading agent axis, and agent k is the lone agent with seed
-    `seed + k`. `device` is "cpu", "cuda" or "auto", or "python" to leave kernels uncompiled.
+    `seed + k` and, as overrides, the k-th of each list in `vary`. `device` is "cpu", "cuda" or
+    "auto", or "python" to leave kernels uncompiled.
     """
 
     _halt: str
     """Why it cannot tick, if it cannot."""
     _inputs: dict[str, Exchange]
     _player: Player | None
+    _partial: PartialTick | None
 
     def __init__(
         self,
@@ -52,6 +56,7 @@ class Flow:
         seed: int = 0,
         device: str = "auto",
         agents: int | None = None,
+        vary: Vary = None,
     ) -> None:
         self.graph = as_graph(graph)
         self.seed = whole_number("seed", seed, least=0)
@@ -59,6 +64,7 @@ class Flow:
         self._plan = self.graph.plan
         check_sized(self._plan, problems := Problems())
         problems.raise_any()
+        self._variation = Variation(self.graph, vary, self.agents)
         self._device = choose_device(device)
         self._closing = ExitStack()
         self._start(frozen=False, clamped={})
@@ -67,6 +73,11 @@ class Flow:
     def device(self) -> str:
         """Where it runs: "cpu", "cuda" or "python"."""
         return self._device.name
+
+    @property
+    def vary(self) -> dict[str, list[Any]]:
+        """Each agent's value of every `node.parameter` that is varied."""
+        return {name: list(values) for name, values in self._variation.values.items()}
 
     @property
     def ticks(self) -> int:
@@ -88,11 +99,14 @@ class Flow:
         if unnamed or self._halt or inputs.keys() != self._inputs.keys():
             self._refuse(inputs)
         accepted = []
+        checks: card.Checks = []
         try:
             for name, exchange in self._inputs.items():
-                accepted.append((exchange.write, exchange.accept(inputs[name])))
+                accepted.append((exchange.write, exchange.accept(inputs[name], checks)))
         except FlowError as error:
             raise FlowError(f"Input '{name}' at tick {self.ticks}: {error}") from None
+        if checks and not card.all_hold(checks):  # The host says what is wrong.
+            return self.tick(**{name: as_numpy(value) for name, value in inputs.items()})
         for write, value in accepted:
             write(value)
         self._execute(self._program)
@@ -110,11 +124,13 @@ class Flow:
         if ticks is None and not inputs:
             raise FlowError("This graph has no inputs, so say how long to run: flow.run(100).")
         count = None if ticks is None else whole_number("ticks", ticks, least=0)
-        sequences = {}
+        sequences, first_tick = {}, self.ticks
         for name in sorted(inputs, key=lambda name: inputs[name] is None):
-            sequences[name] = self._sequence(name, inputs[name], count)
+            sequences[name] = self._inputs[name].sequence(inputs[name], count, first_tick)
             count = len(sequences[name][0])
-        self._player = self._player or Player(self._schedule, self._device)
+        if not self._player:
+            with self._needing_room():
+                self._player = Player(self._schedule, self._device)
         outputs = self._player.play(count or 0, sequences, self._execute)
         return outputs if self.agents else {name: array[:, 0] for name, array in outputs.items()}
 
@@ -139,7 +155,7 @@ class Flow:
         before, held = self._schedule.clamped, {}
         for path, value in values.items():
             port = self._port(path)
-            held[port] = tuple(self._schedule.blank(t, *shape) for t, shape in port.type.parts)
+            held[port] = self._schedule.blank_like(port)
             self._store(path, held[port], value)
         self._use(replace(self._schedule, clamped={**before, **held}))
         try:
@@ -147,13 +163,21 @@ class Flow:
         finally:
             self._use(replace(self._schedule, clamped=before))
 
-    def reset(self, *, episode: bool = False) -> None:
-        """Start again as if just built or, with `episode`, keep what was learned."""
+    def reset(self, *, episode: bool = False, agents: Any = None) -> None:
+        """Start again as if just built or, with `episode`, keep what was learned.
+
+        An episode may end for only some `agents`, given by their numbers or by a flag for each.
+        """
+        if agents is not None:
+            if not episode:
+                raise FlowError("Some agents can only end their episode. Add episode=True.")
+            self._require_sound()
+            agents = chosen_agents(agents, self.agents)
         if not episode:
             self.close()
             self._start(self._schedule.frozen, self._schedule.clamped)
             return
-        self._memory.reset_episode()
+        self._memory.reset_episode(agents)
         self._apply_clamps()
         if self._halt not in ("", _CLOSED):
             self._use(replace(self._schedule))  # A broken tick may have left a gate open.
@@ -162,8 +186,10 @@ class Flow:
     def copy(self) -> "Flow":
         """An independent flow with the same state and random streams, and no clamps."""
         self._require_sound()
-        twin = Flow(self.graph, seed=self.seed, device=self.device, agents=self.agents)
-        twin._memory.arena[...] = self._memory.arena
+        twin = Flow(
+            self.graph, seed=self.seed, device=self.device, agents=self.agents, vary=self.vary
+        )
+        twin._memory.copy_from(self._memory)
         snapshot.set_generator_states(twin._schedule, snapshot.generator_states(self._schedule))
         snapshot.import_all(twin._schedule, snapshot.exported(self._schedule))
         twin.learning = self.learning
@@ -189,7 +215,7 @@ class Flow:
         with container.read(path) as reader, ExitStack() as on_failure:
             header = snapshot.Header.read(reader)
             graph = header.graph.graph(components) if graph is None else graph
-            flow = cls(graph, seed=int(header.seed), device=device, agents=header.agents)
+            flow = cls(graph, device=device, **header.options())
             on_failure.callback(flow.close)
             flow._restore(header, reader)
             on_failure.pop_all()
@@ -234,30 +260,30 @@ class Flow:
         if self._halt:
             raise FlowError(self._halt)
 
+    def _needing_room(self) -> AbstractContextManager[None]:
+        return needing_room(self._plan, self.agents or 1)
+
     def _start(self, frozen: bool, clamped: Mapping[Port, Parts]) -> None:
-        self._memory = Memory(self._plan, self.seed, self.agents or 1)
-        components = nodes.instantiate(self._plan, self.seed, self.agents or 1)
-        with ExitStack() as closing:
-            nodes.attach(Schedule(self._plan, self._memory, components, np), for_setup=True)
-            nodes.set_up(components, closing)
-            self._memory.settle(self._device.xp)
-            for instances in components.values():
-                for component in instances:
-                    self._device.adopt(component)
-            self._use(
-                Schedule(self._plan, self._memory, components, self._device.xp, frozen, clamped)
-            )
+        plan, agents, varied = self._plan, self.agents or 1, self._variation.components
+        with self._needing_room(), ExitStack() as closing:
+            self._memory = memory = Memory(plan, self.seed, agents)
+            components = nodes.instantiate(plan, self.seed, agents, varied)
+            nodes.set_up(Schedule(plan, memory, components, np), closing)
+            memory.settle(self._device.xp)
+            nodes.adopt(components, self._device)
+            self._use(Schedule(plan, memory, components, self._device.xp, frozen, clamped, varied))
             self._closing = closing.pop_all()
         self._halt = ""
 
     def _use(self, schedule: Schedule) -> None:
         """Bind components, programs and the caller's ports to a schedule."""
-        self._program = self._device.program(schedule.tick(), self._memory.agents)
+        with self._needing_room():
+            self._program = self._device.program(schedule.tick(), self._memory.agents)
         self._schedule = schedule
-        self._player = None
+        self._player = self._partial = None
         self._faults = schedule.fault.tobytes
-        nodes.attach(schedule)
         self._memory.learning[...] = not schedule.frozen
+        nodes.attach(schedule, self._device)
         self._apply_clamps()
         self._inputs = {
             name: self._exchange(port, self._memory.own(port) or ())
@@ -267,6 +293,17 @@ class Flow:
             (name, self._exchange(port, schedule.storage(port)).read)
             for name, port in self._plan.outputs.items()
         ]
+
+    @contextmanager
+    def _only(self, moving: Array) -> Iterator[None]:
+        """In this block, `tick` passes by each agent whose flag is false."""
+        self._partial = self._partial or PartialTick(self._schedule, self._device)
+        whole = self._program
+        try:
+            with self._partial.only(moving) as self._program:
+                yield
+        finally:
+            self._program = whole
 
     def _apply_clamps(self) -> None:
         for port, held in self._schedule.clamped.items():
@@ -283,33 +320,10 @@ class Flow:
         raise FlowError(f"There is no port or state '{path}'. {suggest(path, ports)}")
 
     def _store(self, path: str, parts: Parts, value: object) -> None:
-        exchange = self._exchange(port := self._port(path), parts)
         try:
-            if port.member.constant:
-                raise FlowError("it is a table, which only its component's setup fills.")
-            value = np.full(exchange.shape, value) if np.isscalar(value) else value
-            exchange.write(exchange.accept(value))
+            self._exchange(self._port(path), parts).assign(value)
         except FlowError as error:
             raise FlowError(f"Cannot set '{path}': {error}") from None
-
-    def _sequence(self, name: str, values: Any, count: int | None) -> Parts:
-        """An input's values for a whole run, checked, with time and agent axes."""
-        exchange, when = self._inputs[name], "over time"
-        try:
-            if not has_gaps(values, 1 + len(exchange.shape)):
-                values = as_numbers(values)
-            if count is None and values is None and exchange.port.gaps:
-                raise FlowError("it is all missing, so say how long to run: flow.run(100, ...).")
-            if count is None:
-                count = len(values) if isinstance(values, list | tuple) or np.ndim(values) else 1
-            array, missing = exchange.numbers(values, (count, *exchange.shape))
-            if at := first_non_finite(array):
-                when = f"at tick {self.ticks + at[0]}"
-                require_finite(array[at[0], ...], exchange.hint)
-            parts = exchange.split(array, missing)
-            return parts if self.agents else tuple(part[:, None] for part in parts)
-        except FlowError as error:
-            raise FlowError(f"Input '{name}' {when}: {error}") from None
 
     def _refuse(self, inputs: Mapping[str, object]) -> NoReturn:
         self._require_sound()
@@ -333,9 +347,3 @@ class Flow:
     def _fail(self, message: str, cause: Exception | None = None) -> NoReturn:
         self._halt = f"This flow has failed: {message} {_RECOVERY}"
         raise FlowError(message) from cause
-
-
-def whole_number(name: str, value: Any, *, least: int) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
-        raise FlowError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    return operator.index(value)

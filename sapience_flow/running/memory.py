@@ -1,36 +1,23 @@
-"""Every array of a flow, in one arena with the agent axis first."""
+"""Every array of a flow, with the agent axis first."""
 
-import math
-import mmap
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from ..authoring.types import PortType
-from ..errors import FlowError
-from ..graph import limits
+from ..authoring.foreign import copy_into
+from ..authoring.members import State
+from ..authoring.steps import ANYTHING
+from ..authoring.types import Array, PortType
 from ..graph.plan import Node, Plan, Port, Wire
 from ..kernels import streams
 from ..kernels.slots import PROVIDED, STREAM
-
-Parts = tuple[Any, ...]
-"""The agent-first arrays that store one value: one array, or indices and values."""
-
-_LINE = 64
-
-
-class _Need(NamedTuple):
-    key: Hashable
-    owner: str
-    type: PortType
-    initial: float = 0
-    learned: bool = False
+from .arena import Arena, Need
+from .arena import Parts as Parts
 
 
 class Memory:
-    """The arena. What an episode's end resets comes first, so that one copy resets it.
+    """One arena on the flow's device, and one for the state that never leaves the host.
 
     An input with one undelayed source has no array of its own: it reads the source's. An input
     of the graph keeps its last value from one episode to the next.
@@ -38,62 +25,33 @@ class Memory:
 
     def __init__(self, plan: Plan, seed: int, agents: int) -> None:
         self.agents = agents
-        needs = sorted(_needs(plan), key=lambda need: need.learned)
-        self._layout: dict[Hashable, list[tuple[int, int, str, tuple[int, ...]]]] = {}
-        end = self._episodic = 0
-        for need in needs:
-            for dtype, shape in need.type.parts:
-                size = math.prod(shape) * np.dtype(dtype).itemsize
-                start = _round_up(end, _LINE if size >= _LINE else 8)
-                end = start + size
-                self._layout.setdefault(need.key, []).append((start, end, dtype, shape))
-            self._episodic = self._episodic if need.learned else end
-        self._needs, self._width = needs, _round_up(end, _LINE)
-        with self._needing_room():
-            if agents * self._width > limits.ARRAY_BYTES:
-                raise MemoryError
-            # NumPy would ask for huge pages, and the first touch of those stalls a tick.
-            pages = mmap.mmap(-1, agents * self._width or 1, access=mmap.ACCESS_COPY)
-        self._view(np.ndarray((agents, self._width), np.uint8, pages))
-        for need in needs:
-            if need.initial:
-                self._parts[need.key][0][...] = need.initial
+        staying = set(filter(_stays_on_host, plan.ports.values()))
+        wanted = list(needs(plan))
+        self._main = Arena((need for need in wanted if need.key not in staying), agents)
+        self._host = Arena((need for need in wanted if need.key in staying), agents)
+        self._gather()
         for node in plan.nodes.values():
             self.stream(node)[:, 0] = [streams.key(seed + k, node.path) for k in range(agents)]
 
-    @contextmanager
-    def _needing_room(self) -> Iterator[None]:
-        try:
-            yield
-        except (MemoryError, OSError):
-            largest = max(self._needs, key=lambda need: limits.bytes_of(need.type))
-            raise FlowError(
-                f"There is no room for {self.agents * self._width / 1e9:,.1f} GB of arrays. "
-                f"The largest is {largest.owner}, of {largest.type}."
-            ) from None
-
-    def _view(self, arena: Any) -> None:
-        self.arena = arena
-        self._parts = {
-            key: tuple(
-                arena[:, start:end].view(dtype).reshape(self.agents, *shape)
-                for start, end, dtype, shape in blocks
-            )
-            for key, blocks in self._layout.items()
-        }
+    def _gather(self) -> None:
+        self.arena = self._main.rows
+        self._parts = self._main.parts | self._host.parts
         (self.clock,), (self.learning,) = self._parts["clock"], self._parts["learning"]
 
     def settle(self, xp: Any) -> None:
         """Take the present values as an episode's first, and move to `xp`'s device."""
-        if xp is not np:
-            with self._needing_room():
-                arena = xp.empty(self.arena.shape, np.uint8)
-            arena.set(self.arena)
-            self._view(arena)
-        self._episode_start = self.arena[:, : self._episodic].copy()
+        self._main.settle(xp)
+        self._host.settle(np)
+        self._gather()
 
-    def reset_episode(self) -> None:
-        self.arena[:, : self._episodic] = self._episode_start
+    def reset_episode(self, agents: Array | None = None) -> None:
+        self._main.reset_episode(agents)
+        self._host.reset_episode(agents)
+
+    def copy_from(self, other: "Memory") -> None:
+        """Take all that a memory of the same plan holds, on whichever device."""
+        copy_into(self._main.rows, other._main.rows)
+        copy_into(self._host.rows, other._host.rows)
 
     def own(self, port: Port) -> Parts | None:
         """A port's arrays, unless it reads another's."""
@@ -107,23 +65,23 @@ class Memory:
         return self._parts[node][0]
 
 
-def _needs(plan: Plan) -> Iterator[_Need]:
-    yield _Need("clock", "the clock", PortType("int64", ()), learned=True)
-    yield _Need("learning", "the learning flag", PortType("bool", ()), True, learned=True)
+def needs(plan: Plan) -> Iterator[Need]:
+    yield Need("clock", "", "the clock", PortType("int64", ()), learned=True)
+    yield Need("learning", "", "the learning flag", PortType("bool", ()), True, learned=True)
     for node in plan.nodes.values():
-        yield _Need(node, node.path, PROVIDED[STREAM].type, learned=True)
+        yield Need(node, node.path, "its random stream", PROVIDED[STREAM].type, learned=True)
     given = set(plan.inputs.values())
     for port in plan.ports.values():
+        owner = (port.node or port).path
         if not port.wires or is_joined(port):
             lasting = port.member.learned or port.member.constant or port in given
-            yield _Need(port, port.path, port.type, port.member.initial, lasting)
+            yield Need(port, owner, port.path, port.type, port.member.initial, lasting)
         for wire in port.wires:
             if wire.delay:
                 type, initial = wire.source.type, wire.first_value
-                yield _Need(wire, str(wire), type, initial)
-                yield _Need(
-                    (wire, "line"), str(wire), type.with_axes([wire.delay, *type.axes]), initial
-                )
+                line = type.with_axes([wire.delay, *type.axes])
+                yield Need(wire, owner, str(wire), type, initial)
+                yield Need((wire, "line"), owner, str(wire), line, initial)
 
 
 def is_joined(port: Port) -> bool:
@@ -131,5 +89,8 @@ def is_joined(port: Port) -> bool:
     return len(port.wires) > 1 or any(w.source.type.rank != port.type.rank for w in port.wires)
 
 
-def _round_up(size: int, unit: int) -> int:
-    return -(-size // unit) * unit
+def _stays_on_host(port: Port) -> bool:
+    """Whether it is a host-only component's state, which none of its kernels uses."""
+    if not (port.node and port.node.component.host_only and isinstance(port.member, State)):
+        return False
+    return not {port.name, ANYTHING} & port.node.component._read_by_kernels()

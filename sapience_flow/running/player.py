@@ -1,6 +1,5 @@
 """Many ticks at a time, with inputs and outputs on tapes so that Python stays out of the loop."""
 
-import math
 import time
 from collections.abc import Callable, Mapping
 
@@ -9,6 +8,7 @@ import numpy as np
 from ..authoring.types import Array
 from ..authoring.values import from_parts
 from ..errors import blaming
+from ..graph.limits import bytes_of
 from ..graph.plan import Port
 from ..interrupts import deferred_interrupts
 from .device import Device
@@ -16,7 +16,8 @@ from .memory import Parts
 from .plain import Action
 from .schedule import Schedule
 
-_TAPE_BYTES = 1 << 18
+_AGENT_BYTES = 1 << 18
+_POPULATION_BYTES = 1 << 25
 _LONGEST_TAPE = 512
 _SECONDS_BETWEEN_BREAKS = 0.05
 
@@ -25,8 +26,9 @@ class Player:
     def __init__(self, schedule: Schedule, device: Device) -> None:
         self.device, plan = device, schedule.plan
         ports = (*plan.inputs.values(), *plan.outputs.values())
-        entries = sum(math.prod(shape) for port in ports for _, shape in port.type.parts)
-        self.length = min(max(_TAPE_BYTES // (4 * entries + 1), 1), _LONGEST_TAPE)
+        room = min(_AGENT_BYTES, _POPULATION_BYTES // schedule.memory.agents)
+        tick = sum(bytes_of(port.type) for port in ports)
+        self.length = min(max(room // (tick + 1), 1), _LONGEST_TAPE)
 
         def tape(port: Port) -> tuple[Port, Parts]:
             parts = port.type.parts

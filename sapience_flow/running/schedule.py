@@ -1,12 +1,16 @@
 """A tick as a list of operations that any device can run."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from ..authoring.assignment import on_host
 from ..authoring.component import Component
+from ..authoring.foreign import copy_into, library_of
 from ..authoring.members import Input, Output, State
 from ..authoring.types import Array
 from ..graph.plan import Node, Phase, Plan, Port, Step, Wire
@@ -67,13 +71,26 @@ class Schedule:
     xp: Any
     frozen: bool = False
     clamped: Mapping[Port, Parts] = field(default_factory=dict)
+    varied: Collection[Node] = ()
+    """The nodes whose parameters differ from agent to agent."""
 
     def __post_init__(self) -> None:
         self.fault = self.blank("bool")
         """Set for each agent that has put a NaN or an infinity in an output of the graph."""
+        self.mirrors = {
+            port: tuple(map(on_host, self.storage(port)))
+            for port in self.plan.ports.values()
+            if port.node and port.node.component.host_only
+            if library_of(self.storage(port)[0]) is not np
+        }
+        """What host-only components see in place of their arrays that are on the GPU."""
 
     def blank(self, dtype: str, *shape: int) -> Any:
         return self.xp.zeros((self.memory.agents, *shape), dtype)
+
+    def blank_like(self, port: Port) -> Parts:
+        """Arrays for another value of a port, on the device that holds the port."""
+        return tuple(library_of(a).zeros(a.shape, a.dtype) for a in self.storage(port))
 
     def storage(self, port: Port) -> Parts:
         """The arrays in which a port's readers find its value."""
@@ -131,17 +148,17 @@ class Schedule:
         if self.frozen and step.only_learns:
             return []
         node = step.node
-        before = [op for port in self.plan.reads(step) for op in self.join(port)]
-        after: list[Kernel] = []
+        before: list[Operation] = [op for port in self.plan.reads(step) for op in self.join(port)]
+        after: list[Operation] = []
         freezes = self.frozen and not node.component.freezes_itself
         for port in self.plan.ports_of(node):
             parts = self.storage(port)
             if port in self.clamped and not isinstance(port.member, Input):
-                after += _copy(self.clamped[port], parts)
+                after += self.copy(self.clamped[port], parts)
             elif freezes and port.member.learned and port.name in step.members:
-                kept = tuple(self.blank(dtype, *shape) for dtype, shape in port.type.parts)
-                before += _copy(parts, kept)
-                after += _copy(kept, parts)
+                kept = self.blank_like(port)
+                before += self.copy(parts, kept)
+                after += self.copy(kept, parts)
         operations = [*before, *self.call(step), *after]
         if node.every == 1:
             return operations
@@ -154,12 +171,26 @@ class Schedule:
         if step.is_kernel:
             values: dict[str, Any] = {port.name: self.storage(port) for port in ports}
             values |= {"learning": self.memory.learning, STREAM: self.memory.stream(node)}
-            yield Kernel(node.component, step.method, values, instances)
+            yield Kernel(node.component, step.method, values, instances, node in self.varied)
             return
+        used = [port for port in ports if port.name in step.members and not port.member.constant]
+        own = [port for port in used if isinstance(port.member, Output | State)]
+        if fetched := [(self.storage(p), self.mirrors[p]) for p in used if p in self.mirrors]:
+            yield _plain_copy(fetched)
         yield Plain([getattr(component, step.method) for component in instances])
-        own = (port for port in ports if isinstance(port.member, Output | State))
-        if sparse := [port.name for port in own if port.type.sparse and port.name in step.members]:
+        if sparse := [port.name for port in own if port.type.sparse]:
             yield Plain([partial(check_sparse, component, sparse) for component in instances])
+        if sent := [(self.mirrors[p], self.storage(p)) for p in own if p in self.mirrors]:
+            yield _plain_copy(sent)
+
+    def copy(self, source: Parts, target: Parts) -> Iterator[Operation]:
+        """By kernels, unless the arrays have stayed behind on the host."""
+        if library_of(target[0]) is not self.xp:
+            yield _plain_copy([(source, target)])
+            return
+        for old, new in zip(source, target, strict=True):
+            ends = {"source": _as_bytes(old, 1), "target": _as_bytes(new, 1)}
+            yield Kernel(plumbing.Splice(), "step", ends)
 
     def join(self, port: Port) -> Iterator[Kernel]:
         if not is_joined(port) or port in self.clamped:
@@ -185,10 +216,15 @@ class Schedule:
                 yield Kernel(guard(gaps=port.gaps), "step", {"values": values, "fault": self.fault})
 
 
-def _copy(source: Parts, target: Parts) -> Iterator[Kernel]:
-    for old, new in zip(source, target, strict=True):
-        ends = {"source": _as_bytes(old, 1), "target": _as_bytes(new, 1)}
-        yield Kernel(plumbing.Splice(), "step", ends)
+def _plain_copy(moves: Iterable[tuple[Parts, Parts]]) -> Plain:
+    """Copy each source to its target, wherever the two are."""
+    pairs = [pair for source, target in moves for pair in zip(source, target, strict=True)]
+
+    def copy(agent: int) -> None:
+        for source, target in pairs:
+            copy_into(target[agent, ...], source[agent, ...])
+
+    return Plain([partial(copy, agent) for agent in range(len(pairs[0][0]))])
 
 
 def _tape(method: str, tapes: Parts, values: Parts, time: Any) -> Iterator[Kernel]:

@@ -13,12 +13,13 @@ from annotated_types import MaxLen, Predicate
 
 from ..authoring.assignment import on_host
 from ..authoring.component import Component
+from ..authoring.foreign import copy_into, library_of
 from ..authoring.ranges import finite_fault, range_fault
 from ..authoring.types import Array, Sparse
 from ..authoring.values import as_numbers, conform
 from ..errors import FlowError, blaming
 from ..graph.plan import Node, Port
-from ..graph.record import GraphRecord
+from ..graph.record import GraphRecord, decoded
 from ..storage import container
 from .memory import Parts
 from .schedule import Schedule
@@ -39,10 +40,16 @@ class Header:
     versions: dict[str, int]
     generators: dict[str, list[str]]
     """The state of each node's `rng`, as JSON for each agent, if it has been used."""
+    vary: str = "{}"
+    """Each agent's own parameters, as JSON."""
 
     @classmethod
     def read(cls, reader: container.Reader) -> "Header":
         return container.parse(cls, reader.header.get("flow"))
+
+    def options(self) -> dict[str, Any]:
+        """The keywords with which the flow was built, other than its device."""
+        return {"seed": int(self.seed), "agents": self.agents, "vary": decoded(self.vary)}
 
 
 def save(
@@ -58,7 +65,8 @@ def save(
         raise FlowError(f"Nothing was saved, since the state is unsound. {fault}")
     versions = {path: node.component.version for path, node in schedule.plan.nodes.items()}
     record, generators = GraphRecord.of(flow.graph), generator_states(schedule)
-    header = Header(record, str(flow.seed), flow.agents, flow.learning, versions, generators)
+    vary = json.dumps(flow.vary)
+    header = Header(record, str(flow.seed), flow.agents, flow.learning, versions, generators, vary)
     arrays = _declared(schedule) | outside
     arrays |= {BESIDE + name: array for name, array in beside.items()}
     container.write(path, {"flow": asdict(header), **notes}, arrays)
@@ -78,7 +86,7 @@ def restore(schedule: Schedule, header: Header, reader: container.Reader) -> dic
         elif node in outdated and "#" not in member:
             old[node][member] = reader.load(entry)
         elif target is not None and (target.dtype.str, target.shape) == entry[1:]:
-            reader.into(target, schedule.xp)
+            reader.into(target, library_of(target))
         else:
             saved, here = _describe(reader.load(entry)), _describe(target)
             faults.append(f"{entry.name} is {saved} in the file, and {here} in this graph.")
@@ -97,7 +105,7 @@ def restore(schedule: Schedule, header: Header, reader: container.Reader) -> dic
         _migrate(schedule, outdated[path], header.versions[path], old[path], declared)
     if fault := next(_faults(schedule), None):
         raise FlowError(f"its state is impossible. {fault}")
-    if not 0 <= schedule.memory.clock.min() == schedule.memory.clock.max() < 2**62:
+    if not 0 <= schedule.memory.clock.min() <= schedule.memory.clock.max() < 2**62:
         raise FlowError("its clock is impossible.")
     set_generator_states(schedule, header.generators)
     import_all(schedule, loose)
@@ -142,13 +150,19 @@ def export_one(node: Node, component: Component) -> dict[str, Array]:
 
 
 def import_all(schedule: Schedule, arrays: Mapping[str, Array]) -> None:
-    by_owner: defaultdict[str, dict[str, Array]] = defaultdict(dict)
-    for name, array in arrays.items():
-        owner, _, key = name.partition("/")
-        by_owner[owner][key] = array.copy()
+    by_owner = by_prefix({name: array.copy() for name, array in arrays.items()})
     for node, agent, component in _wrappers(schedule):
         with blaming(f"{node.path}.import_state"):
             component.import_state(by_owner[f"{node.path}@{agent}"])
+
+
+def by_prefix(arrays: Mapping[str, Array]) -> defaultdict[str, dict[str, Array]]:
+    """Arrays named `prefix/rest`, by those two parts."""
+    groups: defaultdict[str, dict[str, Array]] = defaultdict(dict)
+    for name, array in arrays.items():
+        prefix, _, rest = name.partition("/")
+        groups[prefix][rest] = array
+    return groups
 
 
 def _wrappers(schedule: Schedule) -> Iterator[tuple[Node, int, Component]]:
@@ -210,8 +224,7 @@ def _migrate(
             for name, value in state.items():
                 if (target := targets.get(f"{node.path}.{name}")) is None:
                     raise FlowError(f"'{name}' is not declared.")
-                fitted = conform(value, target.dtype, target.shape[1:])
-                target[agent, ...] = schedule.xp.asarray(fitted)
+                copy_into(target[agent, ...], conform(value, target.dtype, target.shape[1:]))
 
 
 def _describe(array: Any) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..authoring.assignment import on_host
+from ..authoring.foreign import copy_into
 from ..errors import FlowError, blaming
 from ..graph.plan import Node, Port
 from .schedule import Schedule
@@ -91,7 +92,7 @@ def _copy(source: Schedule, old: Node, target: Schedule, new: Node) -> None:
     before = _learned(source, old)
     for name, port in _learned(target, new).items():
         for array, value in zip(target.storage(port), source.storage(before[name]), strict=True):
-            array[...] = target.xp.asarray(on_host(value))
+            copy_into(array, value)
     teachers = source.components[old]
     for agent, component in enumerate(target.components[new]):
         if component._wraps_state():

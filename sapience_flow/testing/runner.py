@@ -14,10 +14,11 @@ from hypothesis.errors import Unsatisfiable
 from ..authoring.component import Component
 from ..authoring.parameters import declared_parameters
 from ..authoring.steps import is_kernel
+from ..authoring.values import whole_number
 from ..errors import FlowError
 from ..graph.graph import Graph, as_graph
 from ..running.device import gpu_obstacle
-from ..running.flow import Flow, whole_number
+from ..running.flow import Flow
 from . import behaviour, kernels
 from .cases import Case, Source, cases, of_component, of_graph
 from .strategies import NODE, Choices

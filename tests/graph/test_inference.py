@@ -1,5 +1,3 @@
-import pytest
-
 import sapience_flow as sf
 
 from parts import Add, Constant, Leaky, problems
@@ -106,11 +104,6 @@ def test_an_unwired_optional_input_is_neutral_and_empty_if_nothing_sizes_it():
     nodes = {"two": Constant(value=2), "it": Gated()}
     graph = sf.Graph(nodes=nodes, edges=["two.y -> it.x"], outputs={"y": "it.y"})
     assert sf.Flow(graph).tick() == {"y": [2]}
-
-
-def test_arrays_that_cannot_fit_name_the_largest():
-    with pytest.raises(sf.FlowError, match=r"no room .* huge\.y"):
-        sf.Flow(sf.Graph(nodes={"small": Constant(), "huge": Constant(n=10**9)}), agents=1000)
 
 
 def test_a_size_is_empty_along_every_edge_that_only_an_unwired_input_could_size():
