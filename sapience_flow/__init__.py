@@ -1,7 +1,7 @@
 """Sapience Flow: a dataflow framework for brain-inspired agents that learn as they live."""
 
 from .agents.agent import Agent
-from .agents.life import Result
+from .agents.result import Result
 from .agents.run import run
 from .authoring.component import Component
 from .authoring.intrinsics import (

@@ -4,6 +4,7 @@ import textwrap
 
 import numpy as np
 import pytest
+from gymnasium import spaces
 
 import sapience_flow as sf
 
@@ -113,6 +114,23 @@ order: [fast, slow]
 outputs:
   smooth: slow.y
 """.lstrip()
+
+
+ECHO = sf.Graph(inputs={"observation": "float64[n]"}, outputs={"action": "observation"})
+AWKWARD_SPACES = [
+    spaces.Discrete(3, start=-1),
+    spaces.Discrete(1),
+    spaces.Dict([("b", spaces.Discrete(2)), ("a", spaces.Box(-1, 1, (2,)))]),
+    spaces.MultiDiscrete([101] * 4, dtype=np.int8),
+    spaces.MultiDiscrete([[2, 3], [4, 5]], start=[[-1, 0], [7, 2]]),
+    spaces.Box(-np.inf, np.inf, (2, 3)),
+    spaces.Box(0, np.inf, (), np.float64),
+    spaces.Box(0, 255, (4, 4, 3), np.uint8),
+    spaces.Box(0, 1, (3,), np.bool_),
+    spaces.Box(-np.inf, 9, (2,), np.int64),
+    spaces.MultiBinary((2, 2)),
+    spaces.Tuple([spaces.Tuple([spaces.Discrete(2)]), spaces.Dict(x=spaces.MultiBinary(3))]),
+]
 
 
 def parse(text, *components, **options):

@@ -14,6 +14,7 @@ from gymnasium import Wrapper, wrappers
 from ..authoring.types import Array
 from ..authoring.values import as_numbers
 from ..errors import blaming
+from ..running.snapshot import by_prefix
 
 _KNOWN_WRAPPERS = {
     wrappers.TimeLimit: ("_elapsed_steps",),
@@ -41,9 +42,9 @@ def export_body(body: Any) -> dict[str, Array]:
 def import_body(body: Any, arrays: Mapping[str, Array]) -> None:
     """Put a body that has just been reset into an exported state."""
     with blaming("The body's import_state"):
+        grouped = by_prefix(arrays)
         for depth, layer in enumerate(_layers(body)):
-            prefix = f"{depth}/"
-            own = {n.removeprefix(prefix): a for n, a in arrays.items() if n.startswith(prefix)}
+            own = grouped[str(depth)]
             if _exports(layer):
                 layer.import_state(own)
             for name in _attributes(layer) or ():

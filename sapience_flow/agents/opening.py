@@ -1,45 +1,78 @@
 """Opening a body by name."""
 
 import inspect
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import gymnasium
+from gymnasium.vector import SyncVectorEnv, VectorEnv
 
 from ..errors import FlowError, blaming, suggest
 from ..graph.catalogue import register_bodies
 from ..scripts import import_file
+from .vectors import Copies, require_next_step
 
-Body = gymnasium.Env[Any, Any]
+Env = gymnasium.Env[Any, Any]
+Body = Env | VectorEnv[Any, Any, Any] | Copies
+Arguments = Mapping[str, Any] | None
 
 
 @contextmanager
-def open_body(name: str, arguments: Mapping[str, Any] | None = None) -> Iterator[Body]:
+def open_body(name: str, arguments: Arguments = None) -> Iterator[Env]:
     """A Gymnasium id or `file.py:Class`, which is closed however the block ends."""
+    with _opened(name, _maker(name, arguments)) as body:
+        yield body
+
+
+@contextmanager
+def living_in(body: Body | str, arguments: Arguments, agents: int | None) -> Iterator[Body]:
+    """What a run steps. A name is opened once for each agent, and closed when the block ends."""
+    with ExitStack() as opened:
+        if not isinstance(body, str):
+            measure_body(body)
+            # Stepped one by one, its bodies can wait for one another and can be saved.
+            yield Copies(body.envs) if type(body) is SyncVectorEnv else body
+            return
+        make = _maker(body, arguments)
+        bodies = [opened.enter_context(_opened(body, make)) for _ in range(agents or 1)]
+        yield Copies(bodies) if agents else bodies[0]
+
+
+def measure_body(body: Any) -> tuple[gymnasium.Space[Any], gymnasium.Space[Any], int | None]:
+    """One body's observation and action spaces, and how many bodies there are in a vector."""
+    if isinstance(body, VectorEnv):
+        require_next_step(body)
+    if isinstance(body, VectorEnv | Copies):
+        return body.single_observation_space, body.single_action_space, body.num_envs
+    for attribute in ("observation_space", "action_space", "reset", "step"):
+        if not hasattr(body, attribute):
+            raise FlowError(f"{body!r:.60} has no `{attribute}`. A body is a gymnasium.Env.")
+    return body.observation_space, body.action_space, None
+
+
+def _maker(name: str, arguments: Arguments) -> Callable[[], Any]:
     file, _, attribute = name.rpartition(":")
     if name.endswith(".py"):
         raise FlowError(f"Name the body's class too, as in {name}:MyBody.")
     register_bodies(name.partition("/")[0])
     make = _from_file(file, attribute) if file.endswith(".py") else partial(gymnasium.make, name)
+    return lambda: make(**(arguments or {}))
+
+
+@contextmanager
+def _opened(name: str, make: Callable[[], Any]) -> Iterator[Env]:
     with blaming(f"The body {name} does not open"):
-        body = make(**(arguments or {}))
+        body = make()
     try:
-        yield require_body(body)
+        if measure_body(body)[-1] is not None:
+            raise FlowError(f"{name} is a vector. Name one body, and say how many agents.")
+        yield body
     finally:
         with blaming(f"The body {name} does not close"):
             getattr(body, "close", lambda: None)()
-
-
-def require_body(body: Any) -> Body:
-    for attribute in ("observation_space", "action_space", "reset", "step"):
-        if not hasattr(body, attribute):
-            raise FlowError(f"{body!r:.60} has no `{attribute}`. A body is a gymnasium.Env.")
-    if isinstance(body, gymnasium.vector.VectorEnv):
-        raise FlowError("An agent lives in one body, not in a vector of them.")
-    return cast(Body, body)
 
 
 def _from_file(file: str, name: str) -> Any:
@@ -50,8 +83,10 @@ def _from_file(file: str, name: str) -> Any:
     return getattr(module, name)
 
 
-def body_name(body: Body | str, arguments: Mapping[str, Any] | None) -> str:
+def body_name(body: Body | str, arguments: Arguments) -> str:
     """What tells one body from another. A file's folder is left out, since files get moved."""
+    if type(body) is SyncVectorEnv:
+        body = body.envs[0]
     if not isinstance(body, str):
         spec = getattr(body, "spec", None)
         body, arguments = (spec.id, spec.kwargs) if spec else (type(body).__name__, {})

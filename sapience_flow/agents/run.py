@@ -7,15 +7,17 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from ..authoring.values import whole_number
 from ..errors import FlowError
 from ..graph.graph import Graph, as_graph
+from ..graph.variation import Vary
 from ..interrupts import deferred_interrupts
-from ..running.flow import whole_number
 from ..storage.folder import RunFolder, open_folder
 from .agent import Agent
-from .life import Life, Result
+from .result import Result
 
 if TYPE_CHECKING:
+    from .life import Life
     from .opening import Body
 
 TICKS = 30_000
@@ -30,6 +32,8 @@ def run(
     ticks: int = TICKS,
     seed: int = 0,
     device: str = "auto",
+    agents: int | None = None,
+    vary: Vary = None,
     body_args: Mapping[str, Any] | None = None,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
@@ -42,10 +46,16 @@ def run(
     closed at the end. The folder `out` gets a checkpoint every `save_every` seconds and however the
     run ends; `resume` goes on from its last. `progress` is called at the start, after each episode
     and ten times a second.
+
+    A population lives in a vector environment, or in `agents` copies of a named body. Each agent
+    takes `ticks` steps, and its episodes do not call `progress`.
     """
-    from .opening import body_name, open_body, require_body
+    from .life import Life
+    from .lives import Lives
+    from .opening import body_name, living_in
 
     ticks, graph = whole_number("ticks", ticks, least=0), as_graph(graph)
+    agents = None if agents is None else whole_number("agents", agents, least=1)
     if body_args and not isinstance(body, str):
         raise FlowError("body_args are for a body given by name. This one is already open.")
     if not isinstance(save_every, int | float):
@@ -55,14 +65,10 @@ def run(
     # A signal is delivered last, so that even one that kills the process finds the body closed.
     with ExitStack() as last, ExitStack() as opened, ExitStack() as on_failure:
         folder = None if out is None else opened.enter_context(open_folder(out, resume=resume))
-        env = (
-            opened.enter_context(open_body(body, body_args))
-            if isinstance(body, str)
-            else require_body(body)
-        )
-        agent = Agent(graph, env.observation_space, env.action_space, seed=seed, device=device)
+        env = opened.enter_context(living_in(body, body_args, agents))
+        agent = Agent.for_body(graph, env, seed=seed, device=device, agents=agents, vary=vary)
         on_failure.callback(agent.close)
-        life = Life(agent, env, body_name(body, body_args))
+        life = (Lives if agent.flow.agents else Life)(agent, env, body_name(body, body_args))
         heard = last.enter_context(deferred_interrupts())
         if folder and resume:
             life.resume(folder.checkpoints()[-1])
@@ -82,7 +88,7 @@ def run(
 
 
 def _live(
-    life: Life,
+    life: "Life",
     ticks: int,
     heard: list[int],
     progress: Callable[[Result], None],
@@ -94,9 +100,9 @@ def _live(
     reported = saved = time.perf_counter()
     started = saved - result.seconds
     while result.ticks < ticks and not heard:
-        over, now = life.step(), time.perf_counter()
+        news, now = life.step(ticks), time.perf_counter()
         result.seconds = now - started
-        if over or now > reported + _REPORT_EVERY or result.ticks == ticks:
+        if news or now > reported + _REPORT_EVERY or result.ticks == ticks:
             reported = now
             progress(result)
         if now > saved + save_every:
@@ -104,6 +110,6 @@ def _live(
             saved = time.perf_counter()
 
 
-def _save(life: Life, folder: RunFolder | None, *, with_body: bool = True) -> None:
+def _save(life: "Life", folder: RunFolder | None, *, with_body: bool = True) -> None:
     if folder:
         folder.add(life.result.ticks, partial(life.save, with_body=with_body))

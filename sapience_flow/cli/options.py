@@ -67,7 +67,17 @@ def texts(option: str, arguments: list[str] | None, *, once: bool = False) -> di
 
 def pairs(option: str, arguments: list[str] | None) -> dict[str, Any]:
     """Each `name=value`, with the value read as in a graph file."""
-    problems, given = Problems(), texts(option, arguments)
+    return _read(option, texts(option, arguments))
+
+
+def lists(option: str, arguments: list[str] | None) -> dict[str, list[Any]]:
+    """Each `name=a,b,c`, with or without brackets around the values."""
+    given = {name: text.strip() for name, text in texts(option, arguments, once=True).items()}
+    return _read(option, {n: t if t.startswith("[") else f"[{t}]" for n, t in given.items()})
+
+
+def _read(option: str, given: dict[str, str]) -> dict[str, Any]:
+    problems = Problems()
     values = {name: read_yaml(text, option, problems) for name, text in given.items()}
     problems.raise_any()
     return values

@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ..authoring.types import Array, PortType
 from ..errors import FlowError, suggest
 from ..graph.graph import Graph
 from ..interrupts import deferred_interrupts
+from ..running.exchange import Exchange
 from ..running.flow import Flow
 from ..storage.atomic import replacing
 from ..storage.folder import open_folder
@@ -27,12 +29,14 @@ def run_recorded(
     files: Mapping[str, str],
     ticks: int | None,
     *,
-    seed: int,
-    device: str,
     out: Path | None,
     save_every: float,
+    **build: Any,
 ) -> tuple[Flow, dict[str, Array]]:
-    """Run to the end of the data, or for `ticks`. A folder gets what has run, on Ctrl-C too."""
+    """Run to the end of the data, or for `ticks`. A folder gets what has run, on Ctrl-C too.
+
+    `build` has the flow's keywords. Every agent of a population gets the same data.
+    """
     inputs = {name: _read(graph, name, file)[:ticks] for name, file in files.items()}
     if missing := [name for name in graph.plan.inputs if name not in inputs]:
         raise FlowError(f"Give a --body, or --input NAME=FILE for each of: {', '.join(missing)}.")
@@ -40,11 +44,13 @@ def run_recorded(
         raise FlowError("This graph has no inputs, so say how long to run with --ticks.")
     ticks = len(next(iter(inputs.values()))) if ticks is None else ticks
     graph = graph.sized({name: array.shape[1:] for name, array in inputs.items()})
-    with ExitStack() as last, Flow(graph, seed=seed, device=device) as flow, ExitStack() as opened:
+    with ExitStack() as last, Flow(graph, **build) as flow, ExitStack() as opened:
         for name, values in inputs.items():
-            flow._sequence(name, values, ticks)  # A fault in the last row stops the first tick.
+            port = graph.plan.inputs[name]  # A fault in the last row stops the first tick.
+            lone = Exchange(port, flow._schedule.storage(port), flow._device, population=False)
+            lone.sequence(values, ticks, 0)
         folder = out and opened.enter_context(open_folder(out, resume=False))
-        pieces = [flow.run(0, **{name: values[:0] for name, values in inputs.items()})]
+        pieces = [_play(flow, inputs, 0)]
 
         def save() -> None:
             pieces[:] = [{name: np.concatenate([p[name] for p in pieces]) for name in pieces[0]}]
@@ -57,16 +63,22 @@ def run_recorded(
 
         heard, batch, saved = last.enter_context(deferred_interrupts()), 1, time.monotonic()
         while flow.ticks < ticks and not heard:
-            span, started = slice(flow.ticks, min(flow.ticks + batch, ticks)), time.monotonic()
-            pieces.append(
-                flow.run(span.stop - span.start, **{n: x[span] for n, x in inputs.items()})
-            )
+            started = time.monotonic()
+            pieces.append(_play(flow, inputs, min(batch, ticks - flow.ticks)))
             batch = 2 * batch if time.monotonic() < started + _BATCH_SECONDS else max(batch // 2, 1)
             if time.monotonic() > saved + save_every:
                 save()
                 saved = time.monotonic()
         save()
     return flow, pieces[0]
+
+
+def _play(flow: Flow, inputs: Mapping[str, Array], count: int) -> dict[str, Array]:
+    """Run on the next rows."""
+    rows = {name: values[flow.ticks :][:count] for name, values in inputs.items()}
+    if flow.agents:
+        rows = {name: values[:, None].repeat(flow.agents, 1) for name, values in rows.items()}
+    return flow.run(count, **rows)
 
 
 def as_csv(outputs: Mapping[str, Array]) -> str:

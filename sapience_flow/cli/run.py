@@ -2,12 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from ..agents import run as running
-from ..agents.life import WINDOW, Result
+from ..agents.result import WINDOW, Result
 from ..errors import FlowError
 from . import options
 from .recorded import as_csv, run_recorded
@@ -29,6 +29,13 @@ def run(
     ] = None,
     seed: Annotated[int, Option(min=0, help="Seeds the agent and the body.")] = 0,
     device: Annotated[str, Option(help="auto, cpu, cuda or python.")] = "auto",
+    agents: Annotated[
+        int | None, Option(min=1, metavar="N", help="A population, with seeds from --seed up.")
+    ] = None,
+    vary: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=A,B,...", help="Like --set, with a value for each agent."),
+    ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="A new folder for the run.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
     save_every: Annotated[
@@ -42,12 +49,14 @@ def run(
     """Let an agent live and learn in a body, or run a graph over recorded data."""
     with options.reporting(as_json) as report:
         loaded = options.load(graph, components, settings)
+        build: dict[str, Any] = {"seed": seed, "device": device, "agents": agents}
+        build["vary"] = options.lists("--vary", vary)
         if body is None:
             if resume or body_args:
                 raise FlowError("--resume and --body-arg need a --body.")
             files = options.texts("--input", inputs, once=True)
             flow, outputs = run_recorded(
-                loaded, files, ticks, seed=seed, device=device, out=out, save_every=save_every
+                loaded, files, ticks, out=out, save_every=save_every, **build
             )
             print(f"Ran {graph} for {flow.ticks:,} ticks. Device: {flow.device}.")
             if out:
@@ -66,13 +75,12 @@ def run(
                 loaded,
                 body,
                 ticks=ticks,
-                seed=seed,
-                device=device,
                 body_args=options.pairs("--body-arg", body_args),
                 out=out,
                 resume=resume,
                 save_every=save_every,
                 progress=display.update,
+                **build,
             )
         result.agent.close()
         report.data = {
@@ -82,18 +90,27 @@ def run(
             "device": result.agent.flow.device,
             "ticks": result.ticks,
             "seconds": result.seconds,
-            "recent_return": result.recent_return(),
-            "returns": result.returns,
-            "ends": result.ends,
+            **_episodes(result),
         }
-        report.text = f"{result.ticks:,} ticks in {result.seconds:.1f} s. {_standing(result)}."
+        lines = [f"{result.ticks:,} ticks in {result.seconds:.1f} s. {_standing(result)}."]
+        if agents:
+            report.data |= {"vary": build["vary"], "each": [*map(_episodes, result.each)]}
+            lines += [f"Agent {k}: {_standing(own)}." for k, own in enumerate(result.each)]
+        report.text = "\n".join(lines)
+
+
+def _episodes(result: Result) -> dict[str, Any]:
+    return {"recent_return": result.recent_return(), "returns": result.returns, "ends": result.ends}
 
 
 def _standing(result: Result) -> str:
     if not (episodes := len(result.returns)):
         return "No episode has ended"
-    window = min(episodes, WINDOW)
-    return f"Mean return {result.recent_return():.1f} over the last {window} of {episodes} episodes"
+    if result.each:
+        span = f"each agent's last {WINDOW} episodes at most"
+    else:
+        span = f"the last {min(episodes, WINDOW)} of {episodes} episodes"
+    return f"Mean return {result.recent_return():.1f} over {span}"
 
 
 class _Display:

@@ -9,20 +9,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 import sapience_flow as sf
 from sapience_flow.agents.spaces import codec
 
-ECHO = sf.Graph(inputs={"observation": "float64[n]"}, outputs={"action": "observation"})
-AWKWARD = [
-    spaces.Discrete(3, start=-1),
-    spaces.Discrete(1),
-    spaces.Dict([("b", spaces.Discrete(2)), ("a", spaces.Box(-1, 1, (2,)))]),
-    spaces.MultiDiscrete([101] * 4, dtype=np.int8),
-    spaces.MultiDiscrete([[2, 3], [4, 5]], start=[[-1, 0], [7, 2]]),
-    spaces.Box(-np.inf, np.inf, (2, 3)),
-    spaces.Box(0, np.inf, (), np.float64),
-    spaces.Box(0, 255, (4, 4, 3), np.uint8),
-    spaces.Box(0, 1, (3,), np.bool_),
-    spaces.MultiBinary((2, 2)),
-    spaces.Tuple([spaces.Tuple([spaces.Discrete(2)]), spaces.Dict(x=spaces.MultiBinary(3))]),
-]
+from parts import AWKWARD_SPACES, ECHO
 
 shapes = array_shapes(min_dims=0, max_dims=2, max_side=3)
 bounds = st.sampled_from([(-1, 1), (0.1, 0.3), (5, 5), (-np.inf, np.inf), (2, np.inf)])
@@ -45,7 +32,7 @@ any_space = st.recursive(
 )
 
 
-@pytest.mark.parametrize("space", AWKWARD, ids=str)
+@pytest.mark.parametrize("space", AWKWARD_SPACES, ids=str)
 def test_every_value_round_trips(space):
     agent = sf.Agent(ECHO, space, space)
     space.seed(0)

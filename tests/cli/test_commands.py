@@ -105,6 +105,23 @@ def test_run_takes_recorded_data_and_writes_its_outputs(sapience, write):
     assert "results is not empty" in sapience(line + "npy --out results")[2]
 
 
+def test_run_gives_every_agent_the_recorded_data(sapience, write):
+    write("data.csv", "2,4\n6,8\n")
+    line = "run smooth.yaml --components mine.py --input signal=data.csv --json --agents 2 "
+    outputs = json.loads(sapience(line + "--vary slow.rate=1,0.5 --vary fast.rate=[1,1]")[1])
+    assert outputs == {"smooth": [[[0, 0], [0, 0]], [[2, 4], [1, 2]]]}
+    assert "3 values for 2 agents" in sapience(line + "--vary slow.rate=1,1,1")[2]
+
+
+def test_run_opens_a_body_for_each_agent(sapience, write):
+    write("act.yaml", parts.SMOOTH.replace("signal", "observation").replace("smooth", "action"))
+    line = "run act.yaml --components mine.py --body body.py:Corridor --agents 2 --out run --ticks "
+    assert "Agent 1: Mean return 5.0 over the last 1 of 1" in sapience(line + "7")[1]
+    result = json.loads(sapience(line + "10 --resume --json")[1])
+    assert [own["returns"] for own in result["each"]] == [[5], [5]]
+    assert Path("closed").exists()
+
+
 PRESSING = """
 import signal, parts
 
