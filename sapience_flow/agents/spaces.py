@@ -143,17 +143,16 @@ def _choice(name: str, count: int, start: int, dtype: np.dtype[Any], batch: Batc
     actions, usual = options.astype(dtype), () if batch else (int, dtype.type)
 
     def encode(value: Any) -> Array:
-        hot: Array
         if type(value) in usual and start <= value < start + count:
-            hot = np.zeros(count, bool)
-            hot[int(value) - start] = True
-            return hot
+            vector = np.zeros(count, bool)
+            vector[int(value) - start] = True
+            return vector
         numbers = _numbers(name, value, batch, np.int64)
         if type(numbers) is not np.ndarray:
             missing = np.ma.getmaskarray(numbers)
             given = encode(np.where(missing, options[0], np.ma.getdata(numbers)))
             return np.ma.MaskedArray(given, np.repeat(missing[..., None], count, axis=-1))
-        hot = numbers[..., None] == options
+        hot: Array = numbers[..., None] == options
         if np.count_nonzero(hot) < numbers.size:
             stray = numbers[~hot.any(axis=-1)][0]
             raise FlowError(f"{name}: expected {start} to {start + count - 1}, got {stray}.")

@@ -11,6 +11,7 @@ from ..authoring.ranges import UNLIMITED, Limits
 from ..authoring.sizes import Sizes
 from ..authoring.steps import ANYTHING, MAIN, is_kernel, mentions, only_learns
 from ..authoring.types import PortType
+from ..errors import FlowError, suggest
 from ..memo import memoised
 
 
@@ -144,6 +145,11 @@ class Plan:
     @property
     def wires(self) -> list[Wire]:
         return [wire for port in self.ports.values() for wire in port.wires]
+
+    def port(self, path: str) -> Port:
+        if port := self.ports.get(path) or self.aliases.get(path):
+            return port
+        raise FlowError(f"There is no port or state '{path}'. {suggest(path, self.ports)}")
 
     def ports_of(self, node: Node) -> list[Port]:
         return [self.ports[f"{node.path}.{name}"] for name in node.component._members]

@@ -136,11 +136,11 @@ class Flow:
 
     def __getitem__(self, path: str) -> Array:
         """A dense copy of any port or state, such as `flow["fast.y"]`."""
-        port = self._port(path)
+        port = self._plan.port(path)
         return self._exchange(port, self._schedule.storage(port)).read()
 
     def __setitem__(self, path: str, value: Any) -> None:
-        port = self._port(path)
+        port = self._plan.port(path)
         if isinstance(port.member, Input) and (port.wires or not port.node):
             raise FlowError(f"'{path}' is an input that each tick overwrites. Use flow.clamp.")
         if port in self._schedule.clamped:
@@ -154,7 +154,7 @@ class Flow:
             raise FlowError('Say what to hold each port at, as in flow.clamp({"fast.y": 0}).')
         before, held = self._schedule.clamped, {}
         for path, value in values.items():
-            port = self._port(path)
+            port = self._plan.port(path)
             held[port] = self._schedule.blank_like(port)
             self._store(path, held[port], value)
         self._use(replace(self._schedule, clamped={**before, **held}))
@@ -178,7 +178,7 @@ class Flow:
             self._start(self._schedule.frozen, self._schedule.clamped)
             return
         self._memory.reset_episode(agents)
-        self._apply_clamps()
+        self._schedule.apply_clamps()
         if self._halt not in ("", _CLOSED):
             self._use(replace(self._schedule))  # A broken tick may have left a gate open.
             self._halt = ""
@@ -284,7 +284,7 @@ class Flow:
         self._faults = schedule.fault.tobytes
         self._memory.learning[...] = not schedule.frozen
         nodes.attach(schedule, self._device)
-        self._apply_clamps()
+        schedule.apply_clamps()
         self._inputs = {
             name: self._exchange(port, self._memory.own(port) or ())
             for name, port in self._plan.inputs.items()
@@ -305,23 +305,12 @@ class Flow:
         finally:
             self._program = whole
 
-    def _apply_clamps(self) -> None:
-        for port, held in self._schedule.clamped.items():
-            for array, value in zip(self._schedule.storage(port), held, strict=True):
-                array[...] = value
-
     def _exchange(self, port: Port, parts: Parts) -> Exchange:
         return Exchange(port, parts, self._device, self.agents is not None)
 
-    def _port(self, path: str) -> Port:
-        ports = self._plan.ports
-        if port := ports.get(path) or self._plan.aliases.get(path):
-            return port
-        raise FlowError(f"There is no port or state '{path}'. {suggest(path, ports)}")
-
     def _store(self, path: str, parts: Parts, value: object) -> None:
         try:
-            self._exchange(self._port(path), parts).assign(value)
+            self._exchange(self._plan.port(path), parts).assign(value)
         except FlowError as error:
             raise FlowError(f"Cannot set '{path}': {error}") from None
 

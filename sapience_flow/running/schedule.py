@@ -101,6 +101,11 @@ class Schedule:
     def arriving(self, wire: Wire) -> Parts:
         return self.memory.delay_line(wire)[1] if wire.delay else self.storage(wire.source)
 
+    def apply_clamps(self) -> None:
+        for port, held in self.clamped.items():
+            for array, value in zip(self.storage(port), held, strict=True):
+                array[...] = value
+
     def tick(self) -> list[Operation]:
         """Deliver delayed values, wake, run the phases that are due, and advance the delays."""
         clock = self.memory.clock

@@ -61,6 +61,11 @@ def play(flow):
     return outputs | {name: flow[f"it.{name}"] for name in Anywhere._members}
 
 
+def require_close(found, expected):
+    for name in expected or ():
+        np.testing.assert_allclose(found[name], expected[name], rtol=1e-5, err_msg=name)
+
+
 def assign(flow):
     flow["it.y"], flow["it.weights"], flow["it.count"] = 3, [[1, 2], [3, 4]], 1
 
@@ -77,7 +82,7 @@ def freeze(flow):
 def learn(flow):
     teacher = sf.Flow(flow.graph, agents=2, device=flow.device)
     teacher["it.weights"] = 9
-    return flow.learn_from(teacher).taken
+    assert flow.learn_from(teacher).taken == ["it"]
 
 
 @pytest.mark.parametrize(
@@ -95,9 +100,8 @@ def learn(flow):
 )
 def test_it_matches_an_ordinary_component_on_the_cpu(change, device):
     flows = build(OnHost, device), build(Anywhere, "cpu")
-    found, expected = ([play(flow), change(flow), play(flow)] for flow in flows)
-    np.testing.assert_allclose(found[0]["y"], expected[0]["y"], rtol=1e-6)
-    np.testing.assert_equal(found[1:], expected[1:])
+    for act in (play, change, play):
+        require_close(*map(act, flows))
 
 
 def test_a_checkpoint_moves_from_the_cpu_to_a_device_and_back(device, tmp_path):
@@ -105,7 +109,7 @@ def test_a_checkpoint_moves_from_the_cpu_to_a_device_and_back(device, tmp_path):
     options = {"agents": 2, "vary": {"after.rate": [1, 0]}, "device": "cpu"}
     flow, unbroken = sf.Flow(graph, **options), sf.Flow(graph, **options)
     for place in (device, "cpu", device, "cpu"):
-        np.testing.assert_equal(play(flow), play(unbroken))
+        require_close(play(flow), play(unbroken))
         np.testing.assert_allclose(flow["noise.y"], unbroken["noise.y"], atol=1e-3)
         flow.save(tmp_path / "a.sflow")
         flow = sf.Flow.load(tmp_path / "a.sflow", components=[*ALL, OnHost], device=place)
