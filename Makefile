@@ -11,8 +11,10 @@ comma := ,
 EXTRAS_demo := $(if $(CUDA),[$(GPU_EXTRA)])
 EXTRAS_test := [dev$(if $(CUDA)$(filter Linux,$(shell uname)),$(comma)$(GPU_EXTRA))]
 EXTRAS_benchmark := [benchmarks]
+EXTRAS_gpu := [dev,$(GPU_EXTRA)]
+BESIDE_gpu := "jax[$(GPU_EXTRA)]"
 
-.PHONY: demo test benchmark
+.PHONY: demo test benchmark gpu
 .PRECIOUS: .venv/%.installed
 
 demo: .venv/demo.installed
@@ -30,12 +32,17 @@ benchmark: .venv/benchmark.installed
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/files.py
 	$(BIN)/python benchmarks/thesis_runtime.py
+	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/learning.py
 	$(BIN)/python benchmarks/lifelong.py
 	$(BIN)/python benchmarks/architecture.py
 
+gpu: .venv/gpu.installed
+	$(BIN)/pytest -m gpu --numprocesses auto --maxprocesses 12
+	$(BIN)/python benchmarks/devices.py
+
 .venv/%.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".$(EXTRAS_$*)"
+	$(BIN)/python -m pip install --quiet --editable ".$(EXTRAS_$*)" $(BESIDE_$*)
 	@touch $@
 
 $(BIN)/python:

@@ -4,6 +4,7 @@ Usage: scaling.py [TABLE ...]
 """
 
 import time
+from unittest import mock
 
 import numba
 import numpy as np
@@ -17,24 +18,25 @@ SETTLED = 1_600
 """By this tick the reflex has faded and the kernels are ordered."""
 
 
-def settled(graph: sf.Graph, side: int, agents: int | None = None, device: str = "cpu") -> sf.Flow:
+def settled(graph: sf.Graph, side: int, agents: int | None = None) -> sf.Flow:
     """Every agent starts from what one has learned."""
-    with sf.Flow(graph, device="cpu" if agents else device) as teacher:
+    with sf.Flow(graph, device="cpu") as teacher:
         for start in range(0, SETTLED, 200):
             teacher.run(**film(start, 200, side))
-        flow = sf.Flow(graph, agents=agents, device=device)
+        flow = sf.Flow(graph, agents=agents, device="cpu")
         flow.learn_from(teacher)
     return flow
 
 
-def microseconds(flow: sf.Flow, side: int, ticks: int, threads: int = 1) -> float:
+def microseconds(flow: sf.Flow, side: int, ticks: int, threads: int = 1, xp=np) -> float:
     """For one agent's tick through `flow.tick`: the median of five rounds, after one more."""
-    numba.config.NUMBA_NUM_THREADS, rounds = threads, []
+    rounds = []
     for _ in range(6):
-        given = by_tick(film(SETTLED + flow.ticks, ticks, side, flow.agents))
-        started = time.perf_counter()
-        for inputs in given:
-            flow.tick(**inputs)
+        given = by_tick(film(SETTLED + flow.ticks, ticks, side, flow.agents, xp))
+        with mock.patch.object(numba.config, "NUMBA_NUM_THREADS", threads):
+            started = time.perf_counter()
+            for inputs in given:
+                flow.tick(**inputs)
         rounds.append(time.perf_counter() - started)
     return np.median(rounds[1:]) / ticks / (flow.agents or 1) * 1e6
 

@@ -8,6 +8,7 @@ from ..graph.catalogue import Catalogue, find_graph, graph_names
 from ..graph.graph import Graph
 from ..graph.outline import outline, outline_text
 from ..kernels.translate import translate
+from ..running.choice import choose
 from . import options
 
 
@@ -42,13 +43,21 @@ def show(
     settings: options.Settings = None,
     body: options.OptionalBody = None,
     body_args: options.BodyArguments = None,
+    agents: options.Agents = None,
     as_json: options.Json = False,
 ) -> None:
-    """Print a tick's schedule: each step, its shapes, and which edges read an earlier tick."""
+    """Print a tick's schedule, with its shapes and delays, and the device that would run it."""
     with options.reporting(as_json) as report:
         plan = _fitted(options.load(graph, components, settings), body, body_args).plan
         report.data = data = outline(plan)
         report.text = outline_text(data)
+        if all(port.is_sized for port in plan.ports.values()):
+            device, reason = choose(plan, agents or 1)
+            data["device"] = {"name": device, "reason": reason}
+            report.text += f"\n\nDevice\n  {device}. {reason}"
+        else:
+            data["device"] = None
+            report.text += "\n\nDevice\n  It depends on the sizes. Give a --body."
 
 
 def list_(components: options.ComponentFiles = None, as_json: options.Json = False) -> None:

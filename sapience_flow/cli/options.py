@@ -32,6 +32,7 @@ BodyArguments = Annotated[
     list[str] | None,
     Option("--body-arg", metavar="NAME=VALUE", help="An argument for the body."),
 ]
+Agents = Annotated[int | None, Option(min=1, metavar="N", help="A population of this many agents.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 

@@ -27,11 +27,9 @@ def run(
     ticks: Annotated[
         int | None, Option(min=0, help=f"Steps in all: {running.TICKS:,}, or all of the data.")
     ] = None,
-    seed: Annotated[int, Option(min=0, help="Seeds the agent and the body.")] = 0,
+    seed: Annotated[int, Option(min=0, help="Seeds the first agent and its body.")] = 0,
     device: Annotated[str, Option(help="auto, cpu, cuda or python.")] = "auto",
-    agents: Annotated[
-        int | None, Option(min=1, metavar="N", help="A population, with seeds from --seed up.")
-    ] = None,
+    agents: options.Agents = None,
     vary: Annotated[
         list[str] | None,
         Option(metavar="NAME=A,B,...", help="Like --set, with a value for each agent."),

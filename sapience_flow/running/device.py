@@ -1,4 +1,4 @@
-"""What a device must do for a flow, and the choice among those that there are."""
+"""What a device must do for a flow, and the devices that there are."""
 
 from typing import Any, Protocol
 
@@ -9,6 +9,8 @@ from .plain import Action
 from .schedule import Operation
 
 DEVICES = ("auto", "cpu", "cuda", "python")
+_NO_CARD = 100
+"""CUDA's status when its driver finds no device."""
 
 
 class Device(Protocol):
@@ -25,8 +27,7 @@ class Device(Protocol):
         """Ready a component, after its setup, for plain steps on this device."""
 
 
-def choose_device(name: str) -> Device:
-    """The named device. `auto` is the CPU."""
+def open_device(name: str) -> Device:
     if name not in DEVICES:
         raise FlowError(f"There is no device '{name}'. {suggest(name, DEVICES)}")
     if name == "cuda":
@@ -41,8 +42,15 @@ def choose_device(name: str) -> Device:
     return Python() if name == "python" else Cpu()
 
 
-def gpu_obstacle() -> str | None:
-    """Why the GPU cannot be used, if it cannot."""
+def cpu_threads() -> int:
+    """How many threads may share a CPU program: `NUMBA_NUM_THREADS`, or one for each core."""
+    import numba
+
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+def gpu_obstacle(room: int = 0) -> str | None:
+    """Why the GPU cannot be used for `room` bytes of arrays, if it cannot."""
     try:
         import cupy
     except ImportError:
@@ -50,5 +58,8 @@ def gpu_obstacle() -> str | None:
     try:
         cupy.cuda.runtime.getDeviceCount()
     except cupy.cuda.runtime.CUDARuntimeError as error:
-        return f"The GPU needs an NVIDIA card and its driver. CUDA says: {error}"
+        missing = "a card" if error.status == _NO_CARD else "NVIDIA's driver, or a newer one"
+        return f"The GPU needs {missing}. CUDA says: {error}."
+    if room and room > cupy.cuda.Device().mem_info[0] + cupy.get_default_memory_pool().free_bytes():
+        return f"The card has no room for {room / 1e9:,.1f} GB."
     return None

@@ -20,7 +20,8 @@ from ..graph.text import Problems
 from ..graph.variation import Variation, Vary
 from ..storage import container
 from . import card, nodes, snapshot
-from .device import choose_device
+from .choice import choose
+from .device import open_device
 from .exchange import Exchange
 from .faults import trace_exception, trace_non_finite
 from .memory import Memory, Parts
@@ -65,7 +66,9 @@ class Flow:
         check_sized(self._plan, problems := Problems())
         problems.raise_any()
         self._variation = Variation(self.graph, vary, self.agents)
-        self._device = choose_device(device)
+        if device == "auto":
+            device = choose(self._plan, self.agents or 1).device
+        self._device = open_device(device)
         self._closing = ExitStack()
         self._start(frozen=False, clamped={})
 

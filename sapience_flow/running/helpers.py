@@ -6,12 +6,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
 
-import numba
 import numpy as np
 
 from ..authoring.types import Array
 from ..kernels import threads
 from ..kernels.cpu import native
+from .device import cpu_threads
 from .plain import Action
 
 SECONDS_FOR_EACH = 1e-4
@@ -43,8 +43,9 @@ class Helped:
             self.wanted[0] = 0
         work = (time.perf_counter() - started) * (1 + self.helpers)
         divides = self.population or threads.board[threads.LONG_LOOPS] > long_loops
-        most = vars(numba.config)["NUMBA_NUM_THREADS"]
-        self.helpers = max(min(int(work / SECONDS_FOR_EACH), most) - 1, 0) if divides else 0
+        self.helpers = (
+            max(min(int(work / SECONDS_FOR_EACH), cpu_threads()) - 1, 0) if divides else 0
+        )
 
     @cached_property
     def serve(self) -> Action:

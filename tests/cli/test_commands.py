@@ -164,6 +164,15 @@ def test_show_gives_shapes_and_what_reads_an_earlier_tick(sapience):
     assert "Phase tile, after doze: while beliefs.tiling" in out
 
 
+def test_show_says_which_device_would_run_it_and_why(sapience):
+    assert "  cpu. Plain Python steps" in sapience("show smooth.yaml --components mine.py")[1]
+    assert "It depends on the sizes" in sapience("show sapience_plus")[1]
+    lone, many = (sapience(f"show thesis_runtime --agents {n} --json")[1] for n in (1, 10**5))
+    assert json.loads(lone)["device"]["name"] == "cpu"
+    assert "GPU needs" not in lone
+    assert "GPU needs" in many or "no room" in many
+
+
 def test_list_has_the_installed_and_the_users_own(sapience):
     found = json.loads(sapience("list --components mine.py --json")[1])
     assert found["components"]["Leaky"] == "Moving average of its input."

@@ -21,7 +21,7 @@ def test_each_tick_waking_or_sleeping_matches_the_cpu_from_the_same_state():
     cpu, gpu = (sf.Agent(graph, *body, device=device) for device in ("cpu", "cuda"))
     rng, differences = np.random.default_rng(0), {}
     for tick in range(150):
-        gpu.flow._memory.arena.set(cpu.flow._memory.arena)
+        gpu.flow._memory.copy_from(cpu.flow._memory)
         given = rng.normal(size=3), rng.normal(), tick % 30 == 29
         for agent in (cpu, gpu):
             agent.step(*given)
@@ -42,7 +42,7 @@ def test_the_thesis_agent_matches_the_cpu_with_one_block_each_or_many(side, agen
         if tick % 20 < 19:
             cpu.tick(**inputs)
             continue
-        gpu._memory.arena.set(cpu._memory.arena)
+        gpu._memory.copy_from(cpu._memory)
         for flow in flows:
             flow.tick(**inputs)
         if differing := differing_ports(cpu, gpu):
