@@ -16,8 +16,11 @@ from numba.extending import register_jitable
 from .machine import WORDS, call, intrinsic
 
 FORK, _BOARD = "sapience_flow_fork", "sapience_flow_board"
-JOB, POSTED, TAKEN, DONE, HELPERS, LONG_LOOPS = range(0, 48, 8)
-"""The board's words, a cache line apart. Shares are counted from the start of the process."""
+JOB, POSTED, TAKEN, DONE, SHIFT, LONG_LOOPS = range(0, 48, 8)
+"""The board's words, a cache line apart. Shares are counted from the start of the process.
+
+`SHIFT` numbers the run for which helpers have been called, and is 0 between such runs.
+"""
 SHARES = 64
 LONG = 512
 """A loop with this many turns is worth waking helpers for."""
@@ -31,7 +34,7 @@ def fork(job: Any, _: int) -> None:
     turns = job[3] - job[2]
     if turns >= LONG:
         add(LONG_LOOPS, 1)
-    if turns > 1 and read(HELPERS) > 0 and swap(JOB, 0, address_of(job)):
+    if turns > 1 and read(SHIFT) and swap(JOB, 0, address_of(job)):
         add(POSTED, SHARES)
         while read(DONE) < read(POSTED):
             take_share()
@@ -41,12 +44,10 @@ def fork(job: Any, _: int) -> None:
             call(job[0], job[1], turn)
 
 
-def serve(wanted: Any, _: int) -> None:
-    """Help with whatever is posted, for as long as the word at `wanted` is set."""
-    add(HELPERS, 1)
-    while peek(wanted):
+def serve(_: Any, shift: int) -> None:
+    """Help with whatever is posted, until this shift is over."""
+    while read(SHIFT) == shift:
         take_share()
-    add(HELPERS, -1)
 
 
 @register_jitable(_nrt=False, error_model="numpy")  # type: ignore[untyped-decorator]
@@ -116,11 +117,6 @@ def swap(_: Any, word: Any, old: Any, new: Any) -> Any:
         return builder.extract_value(outcome, 1)
 
     return types.boolean(types.int64, types.int64, types.int64), emit
-
-
-@intrinsic
-def peek(_: Any, words: Any) -> Any:
-    return types.int64(WORDS), lambda _, builder, __, v: builder.load_atomic(v[0], "seq_cst", 8)
 
 
 @intrinsic

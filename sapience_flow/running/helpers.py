@@ -3,10 +3,10 @@
 import ctypes
 import os
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property, partial
-
-import numpy as np
+from functools import cache, partial
+from itertools import count
 
 from ..authoring.types import Array
 from ..kernels import threads
@@ -18,6 +18,7 @@ SECONDS_FOR_EACH = 1e-4
 """The work that pays for waking one more thread."""
 
 _Native = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64)
+_shifts = count(1)
 
 
 def bound(function: int, frame: Array) -> Action:
@@ -29,27 +30,32 @@ class Helped:
     """A program whose last run says how many helpers the next gets. Results never depend on it."""
 
     def __init__(self, program: Action, population: bool) -> None:
-        self.program, self.population = program, population
-        self.helpers, self.wanted = 0, np.zeros(1, np.int64)
+        self.program, self.population, self.helpers = program, population, 0
 
     def __call__(self) -> None:
-        self.wanted[0] = 1
-        for _ in range(self.helpers):
-            _pool(os.getpid()).submit(self.serve)
         long_loops, started = threads.board[threads.LONG_LOOPS], time.perf_counter()
-        try:
+        if self.helpers:
+            self._run_with_helpers()
+        else:
             self.program()
-        finally:
-            self.wanted[0] = 0
         work = (time.perf_counter() - started) * (1 + self.helpers)
         divides = self.population or threads.board[threads.LONG_LOOPS] > long_loops
-        self.helpers = (
-            max(min(int(work / SECONDS_FOR_EACH), cpu_threads()) - 1, 0) if divides else 0
-        )
+        wanted = min(int(work / SECONDS_FOR_EACH), cpu_threads(), threads.SHARES) if divides else 1
+        self.helpers = max(wanted - 1, 0)
 
-    @cached_property
-    def serve(self) -> Action:
-        return bound(native(threads.serve, "the helping threads"), self.wanted)
+    def _run_with_helpers(self) -> None:
+        try:
+            threads.board[threads.SHIFT] = shift = next(_shifts)
+            for _ in range(self.helpers):
+                _pool(os.getpid()).submit(_serve(), None, shift)
+            self.program()
+        finally:
+            threads.board[threads.SHIFT] = 0
+
+
+@cache
+def _serve() -> Callable[[None, int], None]:
+    return _Native(native(threads.serve, "the helping threads"))
 
 
 @cache

@@ -18,7 +18,7 @@ SEEDS = range(3)
     [("CliffWalking", 1_200), ("MountainCarContinuous", 10_000), ("Catch", 15_000)],
 )
 def test_it_learns_tables_sparse_rewards_and_pixels(task, steps):
-    assert median(learn(task, seed).steps_to_bar for seed in SEEDS) < steps
+    assert median(learn(task, seed).steps_to_bar for seed in range(5)) < steps
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import sapience_flow as sf
 from sapience_flow.kernels import threads
+from sapience_flow.running import helpers
 
 from parts import alone
 
@@ -64,6 +65,17 @@ def test_results_are_the_same_for_any_count_of_threads(agents, rows, monkeypatch
     assert shared == [False, True, True]
     for name in results[0]:
         assert_array_equal([other[name] for other in results[1:]], [results[0][name]] * 2)
+
+
+def test_a_populations_agents_are_shared_out_before_any_helper_has_arrived(monkeypatch):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
+    monkeypatch.setattr(helpers, "SECONDS_FOR_EACH", 1e-9)
+    monkeypatch.setattr(helpers, "_serve", lambda: lambda *_: None)
+    flow = sf.Flow(alone(Rows(), x="float32[3, 5]").graph, agents=4, device="cpu")
+    before = threads.board[threads.POSTED]
+    for _ in range(3):
+        flow.tick(x=np.ones((4, 3, 5)))
+    assert threads.board[threads.POSTED] == before + 2 * threads.SHARES
 
 
 class Leaks(Rows):
