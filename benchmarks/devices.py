@@ -5,6 +5,7 @@ Usage: devices.py [TABLE ...]
 
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import cupy
@@ -15,7 +16,7 @@ import sapience_flow as sf
 from sapience_flow.running.choice import choose
 from sapience_flow.running.device import cpu_threads, gpu_obstacle
 
-from scaling import SETTLED, microseconds
+from scaling import SETTLED, microseconds, race
 from scenes import film, seeing, tick_bytes
 from tables import heading, main, row
 
@@ -41,8 +42,9 @@ def population(agents: int = 1_024) -> None:
 
     heading(f"{agents:,} agents", "Agent-ticks a second")
     flow = on_the_card(32, agents)
-    for name, xp in (("the card", cupy), ("the host", np)):
-        row(f"`flow.tick`, inputs on {name}", f"{1e6 / microseconds(flow, 32, 40, xp=xp):,.0f}")
+    costs = race([partial(microseconds, flow, 40, xp=xp) for xp in (cupy, np)], 5)
+    for name, cost in zip(("the card", "the host"), costs, strict=True):
+        row(f"`flow.tick`, inputs on {name}", f"{1e6 / cost:,.0f}")
     moved, speed = tick_bytes(flow), copy_speed()
     row(f"The floor: {moved / 1e6:.2f} MB at {speed / 1e6:.2f} TB/s", f"{1e6 * speed / moved:,.0f}")
     del flow
@@ -60,7 +62,7 @@ def crossover() -> None:
             gpu.save(path := Path(folder, "settled.sflow"))
             cpu = sf.Flow.load(path, device="cpu")
         runs = (cpu, 1), (cpu, THREADS), (gpu, 1)
-        costs = [microseconds(flow, side, 20, threads) for flow, threads in runs]
+        costs = race([partial(microseconds, flow, 20, threads) for flow, threads in runs], 5)
         figures = (f"{count * cost:,.0f}" for cost in (*costs, tick_bytes(gpu) / speed))
         row(side, count, *figures, choose(gpu.graph.plan, count).device)
 

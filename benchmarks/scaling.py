@@ -4,6 +4,7 @@ Usage: scaling.py [TABLE ...]
 """
 
 import time
+from functools import partial
 from unittest import mock
 
 import numba
@@ -28,17 +29,22 @@ def settled(graph: sf.Graph, side: int, agents: int | None = None) -> sf.Flow:
     return flow
 
 
-def microseconds(flow: sf.Flow, side: int, ticks: int, threads: int = 1, xp=np) -> float:
-    """For one agent's tick through `flow.tick`: the median of five rounds, after one more."""
-    rounds = []
-    for _ in range(6):
-        given = by_tick(film(SETTLED + flow.ticks, ticks, side, flow.agents, xp))
-        with mock.patch.object(numba.config, "NUMBA_NUM_THREADS", threads):
-            started = time.perf_counter()
-            for inputs in given:
-                flow.tick(**inputs)
-        rounds.append(time.perf_counter() - started)
-    return np.median(rounds[1:]) / ticks / (flow.agents or 1) * 1e6
+def microseconds(flow: sf.Flow, ticks: int, threads: int = 1, xp=np, series=False) -> float:
+    """For one agent's tick, through `flow.tick` or, as a series, through `flow.run`."""
+    side = flow.graph.plan.inputs["vision"].type.shape[0]
+    given = film(SETTLED + flow.ticks, ticks, side, flow.agents, xp)
+    method, calls = (flow.run, [given]) if series else (flow.tick, by_tick(given))
+    with mock.patch.object(numba.config, "NUMBA_NUM_THREADS", threads):
+        started = time.perf_counter()
+        for inputs in calls:
+            method(**inputs)
+        return (time.perf_counter() - started) / ticks / (flow.agents or 1) * 1e6
+
+
+def race(trials: list, rounds: int = 15) -> np.ndarray:
+    """The median of each of an array of trials. They take turns, so that noise falls on all."""
+    costs = [[trial() for trial in np.ravel(trials)] for _ in range(rounds)]
+    return np.median(costs, axis=0).reshape(np.shape(trials))
 
 
 def memory_speed() -> float:
@@ -52,23 +58,32 @@ def memory_speed() -> float:
 
 
 def populations() -> None:
-    heading("Agents", "µs an agent-tick", "On two threads", "Gain", "µs to fetch its bytes")
-    speed = memory_speed()
-    for agents in (1, 4, 16, 64, 256):
-        flow, ticks = settled(seeing(32), 32, agents), max(1_024 // agents, 10)
-        one, two = (microseconds(flow, 32, ticks, threads) for threads in (1, 2))
-        fetch = tick_bytes(flow) / speed
-        row(agents, f"{one:.0f}", f"{two:.0f}", f"{one / two:.2f}", f"{fetch:.0f}")
+    """µs for one agent's tick."""
+    heading("Agents", "`tick`", "Fetching its bytes", "Two threads", "`run`", "Two threads")
+    flows, speed = [settled(seeing(32), 32, n) for n in (1, 4, 16, 64, 256)], memory_speed()
+    ways = [{"threads": n, "series": series} for series in (False, True) for n in (1, 2)]
+    trials = [
+        [partial(microseconds, flow, max(512 // flow.agents, 32), **way) for way in ways]
+        for flow in flows
+    ]
+    for flow, (tick, ticks, run, runs) in zip(flows, race(trials, 7), strict=True):
+        fetch = f"{tick_bytes(flow) / speed:.0f}"
+        row(flow.agents, f"{tick:.0f}", fetch, gain(tick, ticks), f"{run:.0f}", gain(run, runs))
 
 
 def images() -> None:
-    heading("Memory cells", "Side", "µs a tick", "ns a pixel", "On two threads", "Gain")
-    for cells in (["root"], "all"):
-        for side in (64, 256):
-            flow = settled(sf.Graph(extends=seeing(side), nodes={"memory": {"nodes": cells}}), side)
-            one, two = (microseconds(flow, side, 40, threads) for threads in (1, 2))
-            figures = f"{one:,.0f}", f"{1e3 * one / side**2:.0f}", f"{two:,.0f}", f"{one / two:.2f}"
-            row("All" if cells == "all" else "The root's", side, *figures)
+    heading("Memory cells", "Side", "MB a tick", "µs a tick", "ns a pixel", "Two threads")
+    for title, cells in (("The root's", ["root"]), ("Every node's", "all")):
+        sides, memory = (64, 256), {"memory": {"nodes": cells}}
+        flows = [settled(sf.Graph(extends=seeing(side), nodes=memory), side) for side in sides]
+        trials = [[partial(microseconds, flow, 40, n) for n in (1, 2)] for flow in flows]
+        for side, flow, (one, two) in zip(sides, flows, race(trials), strict=True):
+            figures = f"{tick_bytes(flow) / 1e6:.1f}", f"{one:,.0f}", f"{1e3 * one / side**2:.0f}"
+            row(title, side, *figures, gain(one, two))
+
+
+def gain(before: float, after: float) -> str:
+    return f"{before / after:.2f} times"
 
 
 if __name__ == "__main__":

@@ -6,12 +6,14 @@ import sapience_flow as sf
 
 from ..motor.variables import bounds
 from ..segments import is_image, starts
-from ..vectors import COUNT, copy
+from ..vectors import COUNT, copy, stretches
 
 OPENING = 5
 """Statistics start from this many readings, less their least and greatest, which may be spikes."""
 STREAK = 5
 """This many far readings in a row are a real change."""
+BLOCK = 256
+"""The readings that one team scales."""
 
 
 class Scaler(sf.Component):
@@ -66,16 +68,13 @@ class Scaler(sf.Component):
 
     @sf.kernel
     def step(self) -> None:
-        self.standardise(self.reading, self.offset, self.gain, self.scaled)
-        for i in sf.lanes(len(self.reading)):
-            reading = self.reading[i]
-            if not math.isnan(reading):
-                self.streak[i] = self.streak[i] + 1 if math.isnan(self.scaled[i]) else 0
-                if self.count[i] < OPENING:
-                    self.begin(reading, i)
-                elif self.streak[i] == 0 or self.streak[i] >= STREAK:
-                    self.count[i] += 1
-                    self.absorb(reading, i, min(self.count[i] - 2, self.memory))
+        for block in sf.teams(stretches(len(self.reading), BLOCK)):
+            first, last = BLOCK * block, min(BLOCK * (block + 1), len(self.reading))
+            for i in sf.lanes(first, last):
+                self.scaled[i] = self.standard(self.reading[i], i, self.offset, self.gain)
+            for i in sf.lanes(first, last):
+                if not math.isnan(self.reading[i]):
+                    self.note(self.reading[i], i)
 
     @sf.kernel
     def refresh(self) -> None:
@@ -103,6 +102,14 @@ class Scaler(sf.Component):
         copy(self.new_gain, self.gain)
         self.ready = True
 
+    def note(self, reading: float, i: int) -> None:
+        self.streak[i] = self.streak[i] + 1 if math.isnan(self.scaled[i]) else 0
+        if self.count[i] < OPENING:
+            self.begin(reading, i)
+        elif self.streak[i] == 0 or self.streak[i] >= STREAK:
+            self.count[i] += 1
+            self.absorb(reading, i, min(self.count[i] - 2, self.memory))
+
     def begin(self, reading: float, i: int) -> None:
         """Keep the opening readings in order, and take in the middle ones once all have come."""
         at, opening = self.count[i], self.opening[i]
@@ -127,11 +134,9 @@ class Scaler(sf.Component):
 
     def preview(self, readings: sf.Array, scaled: sf.Array) -> None:
         for row in sf.lanes(len(readings)):
-            self.standardise(readings[row], self.new_offset, self.new_gain, scaled[row])
+            for i in range(readings.shape[1]):
+                scaled[row, i] = self.standard(readings[row, i], i, self.new_offset, self.new_gain)
 
-    def standardise(
-        self, reading: sf.Array, offset: sf.Array, gain: sf.Array, scaled: sf.Array
-    ) -> None:
-        for i in sf.lanes(len(reading)):
-            z = min(max((float(reading[i]) - offset[i]) * gain[i], -self.limit), self.limit)
-            scaled[i] = math.nan if math.isnan(reading[i]) | self.is_spike(reading[i], i) else z
+    def standard(self, reading: float, i: int, offset: sf.Array, gain: sf.Array) -> float:
+        z = min(max((float(reading) - offset[i]) * gain[i], -self.limit), self.limit)
+        return math.nan if math.isnan(reading) | self.is_spike(reading, i) else float(z)

@@ -3,8 +3,10 @@
 A job is four words: a function of a frame and a turn, that frame, and the first and last turns.
 Its owner posts it on the process's one board, and takes shares of it like any helper. So it never
 waits for a helper to arrive, and a job that finds the board in use is simply done alone.
+Each thread starts from its own seat, so the same turns tend to meet the same core's caches.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,17 +18,21 @@ from numba.extending import register_jitable
 from .machine import WORDS, call, intrinsic
 
 FORK, _BOARD = "sapience_flow_fork", "sapience_flow_board"
-JOB, POSTED, TAKEN, DONE, SHIFT, LONG_LOOPS = range(0, 48, 8)
-"""The board's words, a cache line apart. Shares are counted from the start of the process.
-
-`SHIFT` numbers the run for which helpers have been called, and is 0 between such runs.
-"""
 SHARES = 64
 LONG = 512
 """A loop with this many turns is worth waking helpers for."""
 
-board = np.zeros(48, np.int64)
+_LINE = 8
+JOB, POSTED, DONE, SHIFT, LONG_LOOPS, CLAIMS = range(0, 6 * _LINE, _LINE)
+"""The board's words, a cache line apart. Jobs `POSTED` and shares `DONE` are counted for ever.
+
+`SHIFT` numbers the run for which helpers have been called, and is 0 between such runs. From
+`CLAIMS` on, each share has the number of the last job in which it was taken.
+"""
+board = np.zeros(CLAIMS + SHARES * _LINE, np.int64)
 binding.add_symbol(_BOARD, board.ctypes.data)
+
+_compiled: Callable[[Callable[..., Any]], Any] = register_jitable(_nrt=False, error_model="numpy")
 
 
 def fork(job: Any, _: int) -> None:
@@ -34,31 +40,46 @@ def fork(job: Any, _: int) -> None:
     turns = job[3] - job[2]
     if turns >= LONG:
         add(LONG_LOOPS, 1)
-    if turns > 1 and read(SHIFT) and swap(JOB, 0, address_of(job)):
-        add(POSTED, SHARES)
-        while read(DONE) < read(POSTED):
-            take_share()
+    if turns > 1 and read(SHIFT) and read(JOB) == 0 and swap(JOB, 0, address_of(job)):
+        number = add(POSTED, 1) + 1
+        work(number, 0)
+        while read(DONE) < number * SHARES:
+            pass
         swap(JOB, address_of(job), 0)
     else:
         for turn in range(job[2], job[3]):
             call(job[0], job[1], turn)
 
 
-def serve(_: Any, shift: int) -> None:
-    """Help with whatever is posted, until this shift is over."""
-    while read(SHIFT) == shift:
-        take_share()
+def serve(_: Any, ticket: int) -> None:
+    """Help with whatever is posted. The ticket says in which shift, and from which seat."""
+    seen = 0
+    while read(SHIFT) == ticket // SHARES:
+        if read(POSTED) > seen:
+            seen = read(POSTED)
+            work(seen, ticket % SHARES)
 
 
-@register_jitable(_nrt=False, error_model="numpy")  # type: ignore[untyped-decorator]
-def take_share() -> None:
-    ticket = read(TAKEN)
-    if ticket < read(POSTED) and swap(TAKEN, ticket, ticket + 1):
-        job, share = words_at(read(JOB)), ticket % SHARES
-        turns = job[3] - job[2]
-        for turn in range(turns * share // SHARES, turns * (share + 1) // SHARES):
-            call(job[0], job[1], job[2] + turn)
-        add(DONE, 1)
+@_compiled
+def work(number: int, seat: int) -> None:
+    """Take shares around the ring from one's seat: forwards until one is gone, then backwards."""
+    ahead = behind = 0
+    while take(number, (seat + ahead) % SHARES):
+        ahead += 1
+    while take(number, (seat - 1 - behind) % SHARES):
+        behind += 1
+    add(DONE, ahead + behind)
+
+
+@_compiled
+def take(number: int, share: int) -> bool:
+    if not swap(CLAIMS + share * _LINE, number - 1, number):
+        return False
+    job = words_at(read(JOB))
+    turns = job[3] - job[2]
+    for turn in range(turns * share // SHARES, turns * (share + 1) // SHARES):
+        call(job[0], job[1], job[2] + turn)
+    return True
 
 
 @intrinsic

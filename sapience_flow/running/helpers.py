@@ -46,8 +46,9 @@ class Helped:
     def _run_with_helpers(self) -> None:
         try:
             threads.board[threads.SHIFT] = shift = next(_shifts)
-            for _ in range(self.helpers):
-                _pool(os.getpid()).submit(_serve(), None, shift)
+            for helper in range(1, 1 + self.helpers):
+                seat = threads.SHARES * helper // (1 + self.helpers)
+                _pool(os.getpid()).submit(_serve(), None, shift * threads.SHARES + seat)
             self.program()
         finally:
             threads.board[threads.SHIFT] = 0

@@ -75,7 +75,7 @@ def test_a_populations_agents_are_shared_out_before_any_helper_has_arrived(monke
     before = threads.board[threads.POSTED]
     for _ in range(3):
         flow.tick(x=np.ones((4, 3, 5)))
-    assert threads.board[threads.POSTED] == before + 2 * threads.SHARES
+    assert threads.board[threads.POSTED] == before + 2
 
 
 class Leaks(Rows):
