@@ -124,13 +124,14 @@ def read_out(
                 out[column] += parts[later, column]
         return
     count = trimmed(values, count)
-    for block in sf.lanes(len(out) // 4):
-        at, a, b, c, d = 4 * block, 0.0, 0.0, 0.0, 0.0
-        for k in range(count):
+    for at in range(0, len(out), 4):
+        a, b, c, d = 0.0, 0.0, 0.0, 0.0
+        for k in sf.lanes(count):
             row, value = weights[indices[k]], values[k]
             a, b = a + value * row[at], b + value * row[at + 1]
             c, d = c + value * row[at + 2], d + value * row[at + 3]
-        out[at], out[at + 1], out[at + 2], out[at + 3] = a, b, c, d
+        out[at], out[at + 1] = sf.total(a), sf.total(b)
+        out[at + 2], out[at + 3] = sf.total(c), sf.total(d)
 
 
 def read_tile(
@@ -179,17 +180,14 @@ def nudge(context: sf.Sparse, count: int, weights: sf.Array, change: sf.Array) -
     indices, values = context
     count = trimmed(values, count)
     scale = reach(values, 0, count)
-    for block in sf.lanes(len(change) // 4):
-        at = 4 * block
+    for at in range(0, len(change), 4):
         a, b, c, d = change[at], change[at + 1], change[at + 2], change[at + 3]
-        for k in range(count):
+        for k in sf.lanes(count):
             row, share = weights[indices[k]], scale * values[k]
-            row[at], row[at + 1], row[at + 2], row[at + 3] = (
-                row[at] + share * a,
-                row[at + 1] + share * b,
-                row[at + 2] + share * c,
-                row[at + 3] + share * d,
-            )
+            if share != 0.0:
+                w, x, y, z = row[at], row[at + 1], row[at + 2], row[at + 3]
+                row[at], row[at + 1] = w + share * a, x + share * b
+                row[at + 2], row[at + 3] = y + share * c, z + share * d
 
 
 def nudge_columns(
