@@ -1,4 +1,4 @@
-# Every target makes its own environment in .venv, and needs only Python 3.11 or later.
+# Every target makes its own environment in .venv, and needs only Python 3.15 or later.
 PYTHON ?= python3
 BIN := .venv/bin
 
@@ -46,5 +46,5 @@ gpu: .venv/gpu.installed
 	@touch $@
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Python 3.15 or later is needed: make PYTHON=python3.15")'
 	$(PYTHON) -m venv .venv

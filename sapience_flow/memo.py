@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, cast
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from typing import Any, cast
 
 
-def memoised(function: Function) -> Function:
+def memoised[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, cache(function))

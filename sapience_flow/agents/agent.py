@@ -3,9 +3,10 @@
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+lazy from gymnasium import Space
 
 from ..authoring.types import Array
 from ..authoring.values import as_numbers, whole_number
@@ -18,11 +19,9 @@ from ..running.flow import Flow
 from ..running.snapshot import Header
 from ..running.subsets import chosen_agents
 from ..storage import container
-
-if TYPE_CHECKING:
-    from gymnasium import Space
-
-    from .opening import Body
+lazy from .embodiment import Embodiment
+lazy from .opening import Body, measure_body
+lazy from .space_records import from_record, to_record
 
 
 class Agent:
@@ -35,26 +34,22 @@ class Agent:
     def __init__(
         self,
         graph: Graph | str | os.PathLike[str],
-        observation_space: "Space[Any]",
-        action_space: "Space[Any]",
+        observation_space: Space[Any],
+        action_space: Space[Any],
         *,
         seed: int = 0,
         device: str = "auto",
         agents: int | None = None,
         vary: Vary = None,
     ) -> None:
-        from .embodiment import Embodiment
-
         batch = () if agents is None else (whole_number("agents", agents, least=1),)
         self.observation_space, self.action_space = observation_space, action_space
         self._body = Embodiment(as_graph(graph), observation_space, action_space, batch)
         self.flow = Flow(self._body.graph, seed=seed, device=device, agents=agents, vary=vary)
 
     @classmethod
-    def for_body(cls, graph: Graph | str | os.PathLike[str], body: "Body", **options: Any) -> Self:
+    def for_body(cls, graph: Graph | str | os.PathLike[str], body: Body, **options: Any) -> Self:
         """An agent for an environment, or a population for a vector of them."""
-        from .opening import measure_body
-
         *spaces, agents = measure_body(body)
         if (asked := options.pop("agents", None)) not in (None, agents):
             has = "is one body. Give a vector, or its name" if agents is None else f"has {agents}"
@@ -132,8 +127,6 @@ class Agent:
         cls, path: str | os.PathLike[str], *, components: Components = (), device: str = "auto"
     ) -> Self:
         """A saved agent, or a run's checkpoint. It goes on exactly as it would have."""
-        from .space_records import from_record
-
         with container.read(path) as reader, ExitStack() as on_failure:
             header = Header.read(reader)
             if "spaces" not in reader.header:
@@ -166,8 +159,6 @@ class Agent:
     def _save(
         self, path: str | os.PathLike[str], notes: Mapping[str, Any], beside: Mapping[str, Array]
     ) -> None:
-        from .space_records import to_record
-
         spaces = [to_record(self.observation_space), to_record(self.action_space)]
         self.flow._save(path, {"spaces": spaces, **notes}, beside)
 

@@ -27,7 +27,7 @@ class Record:
     returns: list[float]
     ends: list[int]
     earned: float | None
-    each: list["Record"] = field(default_factory=list)
+    each: list[Record] = field(default_factory=list)
 
 
 class Life:

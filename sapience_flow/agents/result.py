@@ -21,7 +21,7 @@ class Result:
     seconds: float = 0.0
     returns: list[float] = field(default_factory=list)
     ends: list[int] = field(default_factory=list)
-    each: list["Result"] = field(default_factory=list)
+    each: list[Result] = field(default_factory=list)
 
     def recent_return(self, window: int = WINDOW) -> float | None:
         """The mean return of the last episodes, if any has ended. Agents count equally."""

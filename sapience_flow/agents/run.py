@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..authoring.values import whole_number
 from ..errors import FlowError
@@ -15,10 +15,9 @@ from ..interrupts import deferred_interrupts
 from ..storage.folder import RunFolder, open_folder
 from .agent import Agent
 from .result import Result
-
-if TYPE_CHECKING:
-    from .life import Life
-    from .opening import Body
+lazy from .life import Life
+lazy from .lives import Lives
+lazy from .opening import Body, body_name, living_in
 
 TICKS = 30_000
 SAVE_EVERY = 60.0
@@ -27,7 +26,7 @@ _REPORT_EVERY = 0.1
 
 def run(
     graph: Graph | str | os.PathLike[str],
-    body: "Body | str",
+    body: Body | str,
     *,
     ticks: int = TICKS,
     seed: int = 0,
@@ -50,10 +49,6 @@ def run(
     A population lives in a vector environment, or in `agents` copies of a named body. Each agent
     takes `ticks` steps, and its episodes do not call `progress`.
     """
-    from .life import Life
-    from .lives import Lives
-    from .opening import body_name, living_in
-
     ticks, graph = whole_number("ticks", ticks, least=0), as_graph(graph)
     agents = None if agents is None else whole_number("agents", agents, least=1)
     if body_args and not isinstance(body, str):
@@ -88,7 +83,7 @@ def run(
 
 
 def _live(
-    life: "Life",
+    life: Life,
     ticks: int,
     heard: list[int],
     progress: Callable[[Result], None],
@@ -110,6 +105,6 @@ def _live(
             saved = time.perf_counter()
 
 
-def _save(life: "Life", folder: RunFolder | None, *, with_body: bool = True) -> None:
+def _save(life: Life, folder: RunFolder | None, *, with_body: bool = True) -> None:
     if folder:
         folder.add(life.result.ticks, partial(life.save, with_body=with_body))

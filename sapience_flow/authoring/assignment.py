@@ -15,7 +15,7 @@ class Target:
     def __init__(self, array: Any, type: PortType, xp: Any) -> None:
         self.array, self.type, self.xp = array, type, xp
 
-    def quickest(self) -> "Target | memoryview":
+    def quickest(self) -> Target | memoryview:
         """A vector's memoryview copies only from its own dtype and shape, and is far faster."""
         return self.array.data if type(self.array) is np.ndarray and self.array.ndim == 1 else self
 
@@ -28,7 +28,8 @@ class Target:
         if not isinstance(value, Sparse):
             value = np.full(self.type.shape, value) if np.isscalar(value) else on_host(value)
             value = to_parts(conform(value, self.type.dtype, self.type.shape), self.type)
-        self.array.indices[...], self.array.values[...] = map(self._fit, value, self.array)
+        fitted = map(self._fit, value, self.array, strict=True)
+        self.array.indices[...], self.array.values[...] = fitted
 
     def _fit(self, value: Any, array: Any) -> Any:
         """The value if it plainly suits the array, else a checked conversion. A scalar fills it."""

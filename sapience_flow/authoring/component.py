@@ -94,14 +94,14 @@ class Component:
         raise FlowError(f"{type(self).__name__} cannot read the state of its version {version}.")
 
     @cached_property
-    def rng(self) -> "np.random.Generator":
+    def rng(self) -> np.random.Generator:
         """This node's own random stream, keyed by the seed and the node's name."""
         return np.random.Generator(np.random.Philox(key=self._key))
 
     def __setattr__(self, name: str, value: Any) -> None:
         try:
             self._quick[name][_ALL] = value
-        except (KeyError, TypeError, ValueError, FlowError):
+        except KeyError, TypeError, ValueError, FlowError:
             self._assign(name, value)
 
     def _assign(self, name: str, value: Any) -> None:

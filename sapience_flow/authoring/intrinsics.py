@@ -4,13 +4,11 @@ A kernel is a sequential program in which `lanes` and `teams` loops run in paral
 below are the meaning for one lane, which is how the CPU runs it.
 """
 
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import numpy as np
 
 from ..errors import FlowError
-
-Number = TypeVar("Number")
 
 
 def lanes(*bounds: int) -> range:
@@ -23,17 +21,17 @@ def teams(*bounds: int) -> range:
     return range(*bounds)
 
 
-def total(part: Number) -> Number:
+def total[Number](part: Number) -> Number:
     """The sum over all lanes of what each has gathered in a `lanes` loop."""
     return part
 
 
-def smallest(part: Number) -> Number:
+def smallest[Number](part: Number) -> Number:
     """The minimum over all lanes of what each has gathered in a `lanes` loop."""
     return part
 
 
-def largest(part: Number) -> Number:
+def largest[Number](part: Number) -> Number:
     """The maximum over all lanes of what each has gathered in a `lanes` loop."""
     return part
 

@@ -3,17 +3,16 @@
 import json
 from collections.abc import Iterable, Mapping
 from types import GenericAlias
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, get_origin, get_type_hints
 
 import numpy as np
 from annotated_types import Ge, Gt, Le
+lazy from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+lazy from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from ..errors import blaming, suggest
 from ..memo import memoised
 from .members import Member
-
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
 
 Fraction = Annotated[float, Ge(0), Le(1)]
 Positive = Annotated[float, Gt(0)]
@@ -39,8 +38,6 @@ def validate(
     component: type, given: Mapping[str, Any], other_keys: Iterable[str] = ()
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The values of the sound parameters, defaults included, and what is wrong with the rest."""
-    from pydantic import PydanticUserError, ValidationError
-
     declared = declared_parameters(component)
     values, faults = {}, {}
     for name in given.keys() - declared.keys():
@@ -74,8 +71,6 @@ def as_written(component: type, name: str, value: object) -> Any:
 
 
 def _as_builtin(value: object) -> Any:
-    from pydantic_core import PydanticSerializationError, to_jsonable_python
-
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     try:
@@ -85,9 +80,7 @@ def _as_builtin(value: object) -> Any:
 
 
 @memoised
-def _adapter(component: type, name: str) -> "TypeAdapter[Any]":
-    from pydantic import ConfigDict, TypeAdapter
-
+def _adapter(component: type, name: str) -> TypeAdapter[Any]:
     # A list of one, since pydantic would refuse a configuration for a bare dataclass.
     hint: Any = GenericAlias(list, declared_parameters(component)[name])
     return TypeAdapter(hint, config=ConfigDict(allow_inf_nan=False))

@@ -11,7 +11,7 @@ from .types import Size
 class UnknownSizeError(Exception):
     """A size was asked for before inference had found it. Inference asks again later."""
 
-    def __init__(self, sizes: "Sizes", name: str) -> None:
+    def __init__(self, sizes: Sizes, name: str) -> None:
         self.sizes, self.name = sizes, name
 
 

@@ -6,11 +6,9 @@ from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
 from types import CodeType
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import FlowError
-
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 MAIN = "step"
 ANYTHING = "*"
@@ -18,19 +16,19 @@ _MARK = "_sapience_flow_compiled"
 _LEARNS = "_sapience_flow_learns"
 
 
-def step(method: Method) -> Method:
+def step[Method: Callable[..., Any]](method: Method) -> Method:
     """Make a method a further step, which a graph lists as `node.method`."""
     setattr(method, _MARK, False)
     return method
 
 
-def kernel(method: Method) -> Method:
+def kernel[Method: Callable[..., Any]](method: Method) -> Method:
     """Make a method a step that is compiled, from this one source, for the CPU and the GPU."""
     setattr(method, _MARK, True)
     return method
 
 
-def learns(method: Method) -> Method:
+def learns[Method: Callable[..., Any]](method: Method) -> Method:
     """Mark a step that does nothing but learn, so that a frozen flow skips it."""
     setattr(method, _LEARNS, True)
     return method

@@ -31,7 +31,7 @@ class Sparse(NamedTuple):
     indices: Array
     values: Array
 
-    def __getitem__(self, row: Any) -> "Sparse":  # type: ignore[override]
+    def __getitem__(self, row: Any) -> Sparse:  # type: ignore[override]
         return Sparse(self.indices[row], self.values[row])
 
     def __setattr__(self, name: str, array: object) -> None:
@@ -76,7 +76,7 @@ class Size(int):
         return size
 
     @classmethod
-    def wrap(cls, length: int) -> "Size":
+    def wrap(cls, length: int) -> Size:
         """A size as it is, or a bare length as one unnamed segment."""
         return length if isinstance(length, Size) else cls.of([Segment("", (int(length),))])
 
@@ -103,7 +103,7 @@ class PortType:
 
     @staticmethod
     @cache
-    def parse(text: str) -> "PortType":
+    def parse(text: str) -> PortType:
         """Read `float32[]`, `int32[rows, n + 1]` or the sparse `float32[k of n]`."""
         match = re.fullmatch(r"\s*(\w+)\s*\[(.*)\]\s*", text)
         if not match:
@@ -138,7 +138,7 @@ class PortType:
         stored = (*self.shape[:-1], int(self.axes[-1]))
         return ("int32", stored), (self.dtype, stored)
 
-    def with_axes(self, axes: Iterable[Axis]) -> "PortType":
+    def with_axes(self, axes: Iterable[Axis]) -> PortType:
         return replace(self, axes=tuple(axes))
 
     def __str__(self) -> str:
@@ -165,7 +165,7 @@ def _parse_axis(text: str) -> Axis:
         return int(text)
     try:
         measure(text, dict.fromkeys(symbols(text), 1))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         raise FlowError(
             f"'{text}' is not a size. Use a whole number, a name, or those with + - * //."
         ) from None

@@ -10,6 +10,8 @@ from ..graph.outline import outline, outline_text
 from ..kernels.translate import translate
 from ..running.choice import choose
 from . import options
+lazy from ..agents.embodiment import Embodiment
+lazy from ..agents.opening import open_body
 
 
 def check(
@@ -81,9 +83,6 @@ def _fitted(graph: Graph, body: str | None, body_args: list[str] | None) -> Grap
         if arguments:
             raise FlowError("--body-arg needs a --body.")
         return graph
-    from ..agents.embodiment import Embodiment
-    from ..agents.opening import open_body
-
     with open_body(body, arguments) as env:
         return Embodiment(graph, env.observation_space, env.action_space).graph
 

@@ -85,7 +85,7 @@ def _read(option: str, given: dict[str, str]) -> dict[str, Any]:
 
 
 @contextmanager
-def reporting(as_json: bool) -> Iterator["Report"]:
+def reporting(as_json: bool) -> Iterator[Report]:
     """Keep stdout for the result: whatever bodies and components print goes to stderr."""
     report = Report()
     with redirect_stdout(sys.stderr):

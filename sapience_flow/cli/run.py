@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from ..agents import run as running
 from ..agents.result import WINDOW, Result
@@ -115,9 +117,6 @@ class _Display:
     """A live bar on a terminal, and a line at each tenth of the run, which stays."""
 
     def __init__(self, title: str, ticks: int) -> None:
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
-
         self.title, self.ticks, self.milestone = title, ticks, -1
         console = Console(file=sys.stderr, markup=False, highlight=False, soft_wrap=True)
         self.bar = Progress(
@@ -130,7 +129,7 @@ class _Display:
         )
         self.task = self.bar.add_task("", total=ticks)
 
-    def __enter__(self) -> "_Display":
+    def __enter__(self) -> _Display:
         return self
 
     def __exit__(self, *_: object) -> None:

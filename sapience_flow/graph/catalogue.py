@@ -43,7 +43,7 @@ def find_graph(name: str | Path, folder: Path) -> Path:
     try:
         if (folder / name).is_file():
             return folder / name
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise FlowError(f"{name!r:.60} is not a path. Read text with sf.parse_graph.") from None
     if name in graph_names():
         package = _load("graphs", str(name))

@@ -31,7 +31,7 @@ class Scope:
     document: Document
     prefix: str
     every: int
-    children: dict[str, "Node | Scope | None"] = field(default_factory=dict)
+    children: dict[str, Node | Scope | None] = field(default_factory=dict)
     inputs: Ports = field(default_factory=dict)
     outputs: Ports = field(default_factory=dict)
     phases: dict[str, Phase] = field(default_factory=dict)

@@ -34,10 +34,10 @@ class Graph:
     def __init__(
         self,
         *,
-        extends: "Graph | str | os.PathLike[str] | None" = None,
+        extends: Graph | str | os.PathLike[str] | None = None,
         params: Mapping[str, Any] | None = None,
         inputs: Mapping[str, str | None] | None = None,
-        nodes: Mapping[str, "Component | Graph | Mapping[str, Any] | None"] | None = None,
+        nodes: Mapping[str, Component | Graph | Mapping[str, Any] | None] | None = None,
         edges: Sequence[str | Mapping[str, Any]] | None = None,
         order: Sequence[str] | None = None,
         phases: Mapping[str, Mapping[str, Any] | None] | None = None,
@@ -82,7 +82,7 @@ class Graph:
         inputs: Shapes | None = None,
         outputs: Shapes | None = None,
         sizes: Mapping[str, int] | None = None,
-    ) -> "Graph":
+    ) -> Graph:
         """This graph with what it leaves open: shapes of inputs and outputs, or any `node.size`."""
         old = self._pins
         pins = Pins(

@@ -109,7 +109,7 @@ class _Orderer:
         self.cut_loops(flow)
         return list(nx.lexicographical_topological_sort(flow, key=str))
 
-    def dependencies(self, group: _Group) -> "nx.DiGraph[Step]":
+    def dependencies(self, group: _Group) -> nx.DiGraph[Step]:
         """An edge to each reader from the first step in the group that writes what it reads."""
         flow: nx.DiGraph[Step] = nx.DiGraph()
         chained = (step for chain in group.chains for step in chain)
@@ -123,7 +123,7 @@ class _Orderer:
                         flow.add_edge(writers[wire.source], reader, wire=wire)
         return flow
 
-    def cut_loops(self, flow: "nx.DiGraph[Step]") -> None:
+    def cut_loops(self, flow: nx.DiGraph[Step]) -> None:
         """Report one loop in each knot of steps, and untie the knot."""
         for knot in list(nx.strongly_connected_components(flow)):
             start = min(knot, key=str)

@@ -25,7 +25,7 @@ class Node:
     every: int = 1
 
     @property
-    def main(self) -> "Step":
+    def main(self) -> Step:
         steps = self.component._steps
         return Step(self, MAIN if MAIN in steps else next(iter(steps)))
 
@@ -40,11 +40,11 @@ class Port:
     sizes: Sizes
     type: PortType
     node: Node | None = None
-    wires: list["Wire"] = field(default_factory=list)
+    wires: list[Wire] = field(default_factory=list)
     limits: Limits = UNLIMITED
     gaps: bool = False
     """Whether it may hold NaN for a missing value."""
-    refuser: "Port | None" = None
+    refuser: Port | None = None
     """For an input of the graph, a reader that cannot take gaps."""
 
     @property
@@ -60,7 +60,7 @@ class Port:
         """The limits that the engine enforces: those of whole numbers, which may be indices."""
         return UNLIMITED if self.type.dtype.startswith("float") else self.limits
 
-    def origins(self) -> Iterator["Wire"]:
+    def origins(self) -> Iterator[Wire]:
         """The undelayed wires that bring this port its value, from behind subgraph inputs too."""
         for wire in self.wires:
             if not wire.delay:
@@ -121,7 +121,7 @@ class Phase:
     name: str
     condition: Port
     passes: int
-    after: "Phase | None"
+    after: Phase | None
     learns: bool
     steps: list[Step] = field(default_factory=list)
 

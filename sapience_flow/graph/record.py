@@ -26,7 +26,7 @@ class GraphRecord:
     sizes: dict[str, Length]
 
     @classmethod
-    def of(cls, graph: Graph) -> "GraphRecord":
+    def of(cls, graph: Graph) -> GraphRecord:
         """Defaults are written out, so a later change to one leaves this graph as it was."""
         parameters = {
             f"{path}.{name}": value
@@ -42,7 +42,7 @@ class GraphRecord:
             {name: _stored(size) for name, size in sizes.items()},
         )
 
-    def difference(self, other: "GraphRecord") -> str | None:
+    def difference(self, other: GraphRecord) -> str | None:
         """One way in which another graph is not this one."""
         theirs = decoded(other.parameters)
         for name, value in decoded(self.parameters).items():
@@ -66,7 +66,7 @@ class GraphRecord:
 def decoded(text: str) -> dict[str, Any]:
     try:
         return dict(json.loads(text).items())
-    except (ValueError, AttributeError, RecursionError):
+    except ValueError, AttributeError, RecursionError:
         raise FlowError("its graph is malformed.") from None
 
 

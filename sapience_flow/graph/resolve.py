@@ -39,7 +39,7 @@ class Resolver:
             self.read[real] = replace(self.deeper(real), folder=path.parent).text(source, str(path))
         return self.read[real]
 
-    def deeper(self, file: Path | None) -> "Resolver":
+    def deeper(self, file: Path | None) -> Resolver:
         if len(self.including) >= limits.INCLUDES:
             raise FlowError(f"Graphs include one another more than {limits.INCLUDES} deep.")
         return replace(self, including=(*self.including, file))

@@ -133,7 +133,7 @@ class _Reader:
         if tag in ("null", "bool", "int", "float"):
             try:
                 return self.yaml.constructor.construct_object(node)
-            except (ValueError, KeyError, IndexError):
+            except ValueError, KeyError, IndexError:
                 self.problems.add(self.text(node), node.value, f"This is not a valid {tag}.")
         elif tag not in ("str", "timestamp", "value"):
             self.problems.add(self.text(node), tag, "A graph file has no tags. Remove it.")

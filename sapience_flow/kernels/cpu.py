@@ -27,6 +27,7 @@ from .loops import is_loop, locals_of, names
 from .slots import Slot, offsets
 from .translation import Translation
 from .vocabulary import BUILTINS, CASTS, UFUNCS, call
+lazy from .inlining import inlined
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
@@ -127,8 +128,6 @@ def _unpack(slot: Slot, at: int) -> str:
 
 def _link(kernel: Translation, scope: dict[str, Any]) -> None:
     """Define the kernel's functions, and every name that they use."""
-    from .inlining import inlined
-
     scope |= {f"sf_{word}": getattr(np, word) for word in (*UFUNCS, *CASTS, "bool")}
     scope |= {f"sf_{word}": getattr(builtins, word) for word in BUILTINS}
     scope |= {f"sf_{word}": getattr(machine, word) for word in _MACHINE_WORDS}
@@ -214,7 +213,7 @@ def _stored(target: ast.expr, value: ast.expr) -> ast.expr:
         case ast.Subscript(array), _:
             return call("sf_entry_of", copy.deepcopy(array), value)
         case ast.Tuple(targets), ast.Tuple(values) if len(targets) == len(values):
-            return ast.Tuple([*map(_stored, targets, values)], ast.Load())
+            return ast.Tuple([*map(_stored, targets, values, strict=True)], ast.Load())
     return value
 
 

@@ -68,7 +68,7 @@ class Translation:
     def look_up(self, scope: object, dotted: tuple[str, ...]) -> object:
         return self.lookups.setdefault((scope, dotted), look_up(scope, dotted))
 
-    def include(self, helper: "Translation") -> Function:
+    def include(self, helper: Translation) -> Function:
         self.functions |= helper.functions
         self.lookups |= helper.lookups
         self.debugging = self.debugging or helper.debugging

@@ -2,11 +2,16 @@
 
 from typing import Any, Protocol
 
+lazy import numba
+
 from ..authoring.component import Component
 from ..authoring.types import Array
 from ..errors import FlowError, suggest
 from .plain import Action
 from .schedule import Operation
+lazy from .cpu import Cpu
+lazy from .cuda import Cuda
+lazy from .python import Python
 
 DEVICES = ("auto", "cpu", "cuda", "python")
 _NO_CARD = 100
@@ -33,19 +38,12 @@ def open_device(name: str) -> Device:
     if name == "cuda":
         if obstacle := gpu_obstacle():
             raise FlowError(obstacle)
-        from .cuda import Cuda
-
         return Cuda()
-    from .cpu import Cpu
-    from .python import Python
-
     return Python() if name == "python" else Cpu()
 
 
 def cpu_threads() -> int:
     """How many threads may share a CPU program: `NUMBA_NUM_THREADS`, or one for each core."""
-    import numba
-
     return int(numba.config.NUMBA_NUM_THREADS)
 
 

@@ -186,7 +186,7 @@ class Flow:
             self._use(replace(self._schedule))  # A broken tick may have left a gate open.
             self._halt = ""
 
-    def copy(self) -> "Flow":
+    def copy(self) -> Flow:
         """An independent flow with the same state and random streams, and no clamps."""
         self._require_sound()
         twin = Flow(
@@ -224,14 +224,14 @@ class Flow:
             on_failure.pop_all()
         return flow
 
-    def learn_from(self, source: "Flow") -> Transfer:
+    def learn_from(self, source: Flow) -> Transfer:
         """Take over what matching nodes of another flow have learned, and say which did."""
         if not isinstance(source, Flow):
             raise FlowError("A flow learns from another, such as agent.flow or sf.Flow.load(path).")
         source._require_sound()
         return transfer(source._schedule, self._schedule)
 
-    def __deepcopy__(self, _: object) -> "Flow":
+    def __deepcopy__(self, _: object) -> Flow:
         return self.copy()
 
     def __reduce__(self) -> NoReturn:

@@ -48,7 +48,7 @@ class Memory:
         self._main.reset_episode(agents)
         self._host.reset_episode(agents)
 
-    def copy_from(self, other: "Memory") -> None:
+    def copy_from(self, other: Memory) -> None:
         """Take all that a memory of the same plan holds, on whichever device."""
         copy_into(self._main.rows, other._main.rows)
         copy_into(self._host.rows, other._host.rows)

@@ -49,7 +49,7 @@ class While:
     """Run `gate`, then `body` if it has opened, over and over until it stays shut."""
 
     gate: Kernel
-    body: list["Operation"]
+    body: list[Operation]
 
     @property
     def flag(self) -> Any:

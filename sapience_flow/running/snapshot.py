@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from annotated_types import MaxLen, Predicate
@@ -23,9 +23,7 @@ from ..graph.record import GraphRecord, decoded
 from ..storage import container
 from .memory import Parts
 from .schedule import Schedule
-
-if TYPE_CHECKING:
-    from .flow import Flow
+lazy from .flow import Flow
 
 BESIDE = "+"
 """Starts the name of an array that is not the flow's, such as a body's."""
@@ -44,7 +42,7 @@ class Header:
     """Each agent's own parameters, as JSON."""
 
     @classmethod
-    def read(cls, reader: container.Reader) -> "Header":
+    def read(cls, reader: container.Reader) -> Header:
         return container.parse(cls, reader.header.get("flow"))
 
     def options(self) -> dict[str, Any]:
@@ -53,7 +51,7 @@ class Header:
 
 
 def save(
-    flow: "Flow",
+    flow: Flow,
     path: str | os.PathLike[str],
     notes: Mapping[str, Any],
     beside: Mapping[str, Array],

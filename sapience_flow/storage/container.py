@@ -11,11 +11,12 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO, NamedTuple, TypeVar
+from typing import Annotated, Any, BinaryIO, NamedTuple
 
 import msgpack
 import numpy as np
 from annotated_types import Ge
+lazy from pydantic import TypeAdapter, ValidationError
 
 from ..authoring.assignment import on_host
 from ..authoring.types import Array
@@ -26,8 +27,6 @@ from .atomic import replacing
 MAGIC, FORMAT = "sapience-flow", 1
 _BLOCK = 1 << 20
 _TRAILER = len(msgpack.packb(bytes(4)))
-
-Record = TypeVar("Record")
 
 
 class Entry(NamedTuple):
@@ -55,7 +54,7 @@ def write(path: str | os.PathLike[str], header: object, arrays: Mapping[str, Any
 
 
 @contextmanager
-def read(path: str | os.PathLike[str]) -> Iterator["Reader"]:
+def read(path: str | os.PathLike[str]) -> Iterator[Reader]:
     """A checkpoint whose format and checksum are sound. Any fault inside the block names it."""
     try:
         with Path(path).open("rb") as file:
@@ -67,10 +66,8 @@ def read(path: str | os.PathLike[str]) -> Iterator["Reader"]:
         raise FlowError(f"Cannot load {path}: {error}") from error
 
 
-def parse(kind: type[Record], data: object) -> Record:
+def parse[Record](kind: type[Record], data: object) -> Record:
     """Part of a header, checked against its type."""
-    from pydantic import TypeAdapter, ValidationError
-
     try:
         return TypeAdapter(kind).validate_python(data)
     except ValidationError as error:
@@ -109,7 +106,7 @@ class Reader:
             if not numeric or math.prod(entry.shape) * int(numeric[1]) > limits.ARRAY_BYTES:
                 raise ValueError
             array = np.zeros(entry.shape, entry.dtype)
-        except (TypeError, ValueError, MemoryError):
+        except TypeError, ValueError, MemoryError:
             raise FlowError(f"'{entry.name}' cannot be {entry.dtype} of {entry.shape}.") from None
         self.into(array)
         return array

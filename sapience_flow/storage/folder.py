@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+lazy from filelock import FileLock, Timeout
+
 from ..errors import FlowError
 from .atomic import UNFINISHED
 
@@ -38,8 +40,6 @@ class RunFolder:
 @contextmanager
 def open_folder(path: str | os.PathLike[str], *, resume: bool) -> Iterator[RunFolder]:
     """A new or empty folder or, to resume, one with a checkpoint."""
-    from filelock import FileLock, Timeout
-
     folder, lock = RunFolder(Path(path)), FileLock(Path(path) / _LOCK, timeout=0)
     try:
         folder.require(

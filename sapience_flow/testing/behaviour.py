@@ -164,5 +164,5 @@ def _undeclared(component: Component) -> dict[str, object]:
 def _fingerprint(value: object) -> object:
     try:
         return pickle.dumps(value)
-    except (pickle.PickleError, TypeError, AttributeError):
+    except pickle.PickleError, TypeError, AttributeError:
         return repr(value)
