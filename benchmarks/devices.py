@@ -14,7 +14,8 @@ from cupyx.profiler import benchmark
 
 import sapience_flow as sf
 from sapience_flow.running.choice import choose
-from sapience_flow.running.device import cpu_threads, gpu_obstacle
+from sapience_flow.running.device import gpu_obstacle
+from sapience_flow.running.helpers import cpu_threads
 
 from scaling import SETTLED, microseconds, race
 from scenes import film, seeing, tick_bytes

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from ..graph.limits import bytes_of
 from ..graph.plan import Plan, Step
 from ..kernels.translate import translate
-from .device import cpu_threads, gpu_obstacle
+from .device import gpu_obstacle
 from .memory import needs
+lazy from .helpers import cpu_threads
 
 WORTH_A_LAUNCH = 32_000
 """The bytes of output at which a kernel takes a CPU thread longer than it takes the GPU."""
@@ -26,7 +27,8 @@ def choose(plan: Plan, agents: int) -> Choice:
         step: sum(bytes_of(port.type) for port in plan.writes(step)) // step.node.every
         for step in plan.wake
     }
-    load = sum(written.values()) * math.ceil(agents / cpu_threads()) // max(len(written), 1)
+    agents_each = math.ceil(agents / cpu_threads()) if agents > 1 else 1
+    load = sum(written.values()) * agents_each // max(len(written), 1)
     size = (
         f"A CPU thread would write {load:,} bytes a step, and a GPU gains from {WORTH_A_LAUNCH:,}."
     )

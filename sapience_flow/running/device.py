@@ -2,8 +2,6 @@
 
 from typing import Any, Protocol
 
-lazy import numba
-
 from ..authoring.component import Component
 from ..authoring.types import Array
 from ..errors import FlowError, suggest
@@ -40,11 +38,6 @@ def open_device(name: str) -> Device:
             raise FlowError(obstacle)
         return Cuda()
     return Python() if name == "python" else Cpu()
-
-
-def cpu_threads() -> int:
-    """How many threads may share a CPU program: `NUMBA_NUM_THREADS`, or one for each core."""
-    return int(numba.config.NUMBA_NUM_THREADS)
 
 
 def gpu_obstacle(room: int = 0) -> str | None:

@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from itertools import count
 
+import numba
+
 from ..authoring.types import Array
 from ..kernels import threads
 from ..kernels.cpu import native
-from .device import cpu_threads
 from .plain import Action
 
 SECONDS_FOR_EACH = 1e-4
@@ -19,6 +20,11 @@ SECONDS_FOR_EACH = 1e-4
 
 _Native = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64)
 _shifts = count(1)
+
+
+def cpu_threads() -> int:
+    """How many threads may share a CPU program: `NUMBA_NUM_THREADS`, or one for each core."""
+    return int(numba.config.NUMBA_NUM_THREADS)
 
 
 def bound(function: int, frame: Array) -> Action:
