@@ -41,6 +41,13 @@ gpu: .venv/gpu.installed
 	$(BIN)/pytest -m gpu --numprocesses auto --maxprocesses 12
 	$(BIN)/python benchmarks/devices.py
 
+# Box2D comes as source, and its build does not declare that it needs SWIG.
+.venv/benchmark.installed: | .venv/box2d.built
+.venv/box2d.built: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet setuptools swig
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pip install --quiet --no-build-isolation box2d-py==2.3.8
+	@touch $@
+
 .venv/%.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".$(EXTRAS_$*)" $(BESIDE_$*)
 	@touch $@
