@@ -20,9 +20,15 @@ from .authoring.members import Input, Output, State, Table
 from .authoring.parameters import Count, Fraction, NonNegative, Positive
 from .authoring.steps import kernel, learns, step
 from .authoring.types import Array, Segment, Size, Sparse
+from .authoring.views import Picture, Plot
 from .errors import FlowError, GraphError
 from .graph.graph import Graph, load_graph, parse_graph
 from .running.flow import Flow
+lazy from .comparing.compare import compare
+lazy from .graph.difference import diff
+lazy from .tools.bench import bench
+lazy from .tools.recorder import record, recordings
+lazy from .tools.report import report
 
 __all__ = [
     "Agent",
@@ -37,6 +43,8 @@ __all__ = [
     "Input",
     "NonNegative",
     "Output",
+    "Picture",
+    "Plot",
     "Positive",
     "Result",
     "Segment",
@@ -44,6 +52,9 @@ __all__ = [
     "Sparse",
     "State",
     "Table",
+    "bench",
+    "compare",
+    "diff",
     "float_bits",
     "kernel",
     "lanes",
@@ -54,6 +65,9 @@ __all__ = [
     "parse_graph",
     "random",
     "random_below",
+    "record",
+    "recordings",
+    "report",
     "run",
     "smallest",
     "step",

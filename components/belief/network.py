@@ -1,7 +1,7 @@
-from .sleep import Sleep
+from .views import Views
 
 
-class BeliefNetwork(Sleep):
+class BeliefNetwork(Views):
     """The Sensorimotor Belief Network: a tree of kMER nodes for each modality, under one root.
 
     A leaf sees a patch of an image, a group of variables or one motor, and a parent sees its

@@ -1,6 +1,7 @@
 """The ports of every kind of curiosity, and how a measure becomes a reward (section 4.7.3)."""
 
 import math
+from typing import ClassVar
 
 import sapience_flow as sf
 
@@ -17,6 +18,11 @@ class Curiosity(LinearLearner):
     The reward is its interest, less the mean, in units of the mean deviation, times `gain` and the
     largest external reward so far (or 1). A replayed context earns what it would be likely to now.
     """
+
+    charted: ClassVar = {
+        "reward": "Curiosity reward",
+        "measure": "Model improvement, as prediction error",
+    }
 
     gain: sf.NonNegative = 0.01
     rate: sf.Fraction = 0.1

@@ -1,5 +1,5 @@
 import math
-from typing import Literal
+from typing import ClassVar, Literal
 
 import sapience_flow as sf
 
@@ -16,6 +16,8 @@ class InformationGain(Curiosity):
     It works the posterior out from the prior and the likelihood, so that an agent cannot reward
     itself by recalling or deciding things. Like prediction error, it is drawn to noise.
     """
+
+    charted: ClassVar = {**Curiosity.charted, "measure": "Model improvement, as information gain"}
 
     divergence: Literal["kl", "js"] = "kl"
     """Kullback-Leibler (equation 6), or Jensen-Shannon (equations 13 and 14)."""

@@ -1,4 +1,5 @@
 import math
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -7,8 +8,9 @@ from annotated_types import Ge
 
 import sapience_flow as sf
 
+from ..pictures import bands
 from ..reader import BeliefReader
-from ..segments import owners, positions, take
+from ..segments import owners, positions, starts, take
 from ..vectors import STRETCH, copy, fill, pack, stretches
 
 GATES = {"keep": 0, "store": 1, "recall": 2, "set": 1, "clear": 3}
@@ -141,6 +143,11 @@ class WorkingMemory(BeliefReader):
         self.write(self.picked, self.new_present, self.stored)
         self.show(self.stored, self.contents)
         fill(self.recalled.values, 0.0)
+
+    def views(self) -> Iterator[sf.Picture]:
+        cells = np.split(self.stored, starts(self.held)[1:-1])
+        rows = [cells[first : first + 8] for first in range(0, min(len(cells), 128), 8)]
+        yield sf.Picture("what each cell holds", bands(rows))
 
     def gate_at(self, picked: sf.Sparse, cell: int) -> int:
         return int(self.gate_of[picked.indices[cell]]) if picked.values[cell] != 0.0 else KEEP

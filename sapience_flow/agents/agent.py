@@ -11,7 +11,7 @@ lazy from gymnasium import Space
 from ..authoring.types import Array
 from ..authoring.values import as_numbers, whole_number
 from ..errors import FlowError, blaming
-from ..graph.graph import Components, Graph, as_graph
+from ..graph.graph import Components, GraphSource, as_graph
 from ..graph.record import GraphRecord
 from ..graph.variation import Vary
 from ..running.exchange import UNCHANGED
@@ -33,7 +33,7 @@ class Agent:
 
     def __init__(
         self,
-        graph: Graph | str | os.PathLike[str],
+        graph: GraphSource,
         observation_space: Space[Any],
         action_space: Space[Any],
         *,
@@ -48,7 +48,7 @@ class Agent:
         self.flow = Flow(self._body.graph, seed=seed, device=device, agents=agents, vary=vary)
 
     @classmethod
-    def for_body(cls, graph: Graph | str | os.PathLike[str], body: Body, **options: Any) -> Self:
+    def for_body(cls, graph: GraphSource, body: Body, **options: Any) -> Self:
         """An agent for an environment, or a population for a vector of them."""
         *spaces, agents = measure_body(body)
         if (asked := options.pop("agents", None)) not in (None, agents):

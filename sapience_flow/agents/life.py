@@ -28,6 +28,7 @@ class Record:
     ends: list[int]
     earned: float | None
     each: list[Record] = field(default_factory=list)
+    recorded: int = 0
 
 
 class Life:
@@ -58,16 +59,20 @@ class Life:
             self.result.add_episode(earned, self.result.ticks)
         return self.earned is None
 
-    def save(self, path: str | os.PathLike[str], *, with_body: bool = True) -> None:
+    def save(self, path: str | os.PathLike[str], recorded: int, *, with_body: bool = True) -> None:
+        """`recorded` counts the flow's ticks in this run, those for which agents waited too."""
         try:
             body = self._export_body() if with_body and not self.reseed else {}
         except FlowError as error:
             log.warning("Saving the agent without its body. %s", error)
             body = {}
-        self.agent._save(path, {"run": asdict(self._record())}, body)
+        self.agent._save(path, {"run": asdict(self._record()) | {"recorded": recorded}}, body)
 
-    def resume(self, path: str | os.PathLike[str]) -> None:
-        """Go on from a checkpoint of this same run, with a new episode if it lacks the body."""
+    def resume(self, path: str | os.PathLike[str]) -> int:
+        """Go on from this run's checkpoint, with a new episode if it lacks the body.
+
+        Return the ticks that had been recorded by then.
+        """
         notes, body = self.agent._restore_same(path)
         record = parse(Record, notes.get("run"))
         if record.body != self.name:
@@ -83,6 +88,7 @@ class Life:
         elif self.agent.flow.ticks:
             self.agent.flow.reset(episode=True)
             log.warning("The checkpoint has no state for the body, so a new episode starts.")
+        return record.recorded or self.agent.flow.ticks
 
     def _record(self) -> Record:
         return record_of(self.result, self.name, self.earned)

@@ -23,21 +23,21 @@ Arguments = Mapping[str, Any] | None
 @contextmanager
 def open_body(name: str, arguments: Arguments = None) -> Iterator[Env]:
     """A Gymnasium id or `file.py:Class`, which is closed however the block ends."""
-    with _opened(name, _maker(name, arguments)) as body:
+    with opened(name, body_maker(name, arguments)) as body:
         yield body
 
 
 @contextmanager
 def living_in(body: Body | str, arguments: Arguments, agents: int | None) -> Iterator[Body]:
     """What a run steps. A name is opened once for each agent, and closed when the block ends."""
-    with ExitStack() as opened:
+    with ExitStack() as stack:
         if not isinstance(body, str):
             measure_body(body)
             # Stepped one by one, its bodies can wait for one another and can be saved.
             yield Copies(body.envs) if type(body) is SyncVectorEnv else body
             return
-        make = _maker(body, arguments)
-        bodies = [opened.enter_context(_opened(body, make)) for _ in range(agents or 1)]
+        make = body_maker(body, arguments)
+        bodies = [stack.enter_context(opened(body, make)) for _ in range(agents or 1)]
         yield Copies(bodies) if agents else bodies[0]
 
 
@@ -53,17 +53,17 @@ def measure_body(body: Any) -> tuple[gymnasium.Space[Any], gymnasium.Space[Any],
     return body.observation_space, body.action_space, None
 
 
-def _maker(name: str, arguments: Arguments) -> Callable[[], Any]:
+def body_maker(name: str, arguments: Arguments) -> partial[Any]:
     file, _, attribute = name.rpartition(":")
     if name.endswith(".py"):
         raise FlowError(f"Name the body's class too, as in {name}:MyBody.")
     register_bodies(name.partition("/")[0])
     make = _from_file(file, attribute) if file.endswith(".py") else partial(gymnasium.make, name)
-    return lambda: make(**(arguments or {}))
+    return partial(make, **(arguments or {}))
 
 
 @contextmanager
-def _opened(name: str, make: Callable[[], Any]) -> Iterator[Env]:
+def opened(name: str, make: Callable[[], Any]) -> Iterator[Env]:
     with blaming(f"The body {name} does not open"):
         body = make()
     try:

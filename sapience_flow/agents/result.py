@@ -22,6 +22,8 @@ class Result:
     returns: list[float] = field(default_factory=list)
     ends: list[int] = field(default_factory=list)
     each: list[Result] = field(default_factory=list)
+    missed: int = 0
+    """The deadlines that this call has missed, if it keeps a `rate`."""
 
     def recent_return(self, window: int = WINDOW) -> float | None:
         """The mean return of the last episodes, if any has ended. Agents count equally."""
@@ -33,11 +35,15 @@ class Result:
         if self.each:
             reached = [own.ticks_to(bar, window) for own in self.each]
             return None if None in reached else max(filter(None, reached))
-        for count in range(window, len(self.returns) + 1):
-            if fmean(self.returns[count - window : count]) >= bar:
-                return self.ends[count - 1]
-        return None
+        return first_reaching(bar, self.returns, self.ends, window)
 
     def add_episode(self, earned: float, end: int) -> None:
         self.returns.append(earned)
         self.ends.append(end)
+
+
+def first_reaching(bar: float, returns: list[float], ends: list[int], window: int) -> int | None:
+    for count in range(window, len(returns) + 1):
+        if fmean(returns[count - window : count]) >= bar:
+            return ends[count - 1]
+    return None

@@ -1,7 +1,7 @@
 """The base class of every component."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from types import ModuleType
 from typing import Any, ClassVar, NoReturn, dataclass_transform
@@ -14,6 +14,7 @@ from .members import Member
 from .parameters import declared_parameters, validate
 from .steps import find_steps, is_kernel, mentions
 from .types import Array, Size, symbols
+from .views import View
 
 NODE_KEYS = ("type", "graph", "every")
 """What a node's entry in a graph file holds besides parameters."""
@@ -39,6 +40,8 @@ class Component:
     """Its plain steps get NumPy arrays on every device, and its state stays on the host."""
     version: ClassVar[int] = 1
     """Of the declared state. Raise it, and define `migrate`, when that state changes form."""
+    charted: ClassVar[Mapping[str, str]] = {}
+    """The ports that every run folder records and the probe plots, each with a title."""
     xp: ClassVar[ModuleType] = np
     """NumPy or CuPy, whichever holds this component's arrays."""
 
@@ -62,10 +65,15 @@ class Component:
         cls._size_names = {name for axis in axes for name in symbols(axis)}
         if "__init__" in vars(cls):
             raise FlowError(f"{cls.__name__}: a component has no __init__. Put that work in setup.")
-        parameters = inspect.get_annotations(cls).keys() - cls._members.keys()
+        annotated = inspect.get_annotations(cls).items()
+        parameters = {n for n, hint in annotated if "ClassVar" not in str(hint)} - {*cls._members}
         ours = {*vars(Component), *inspect.get_annotations(Component), "step"}
         if taken := ({*cls._members, *parameters} & ours) | (parameters & {*NODE_KEYS}):
             raise FlowError(f"{cls.__name__}: the name '{min(taken)}' is reserved. Rename it.")
+        for name in cls.charted.keys() - cls._members.keys():
+            raise FlowError(
+                f"{cls.__name__} has no '{name}' to chart. {suggest(name, cls._members)}"
+            )
 
     def __init__(self, *unnamed: NoReturn, **parameters: Any) -> None:
         if unnamed:
@@ -80,6 +88,10 @@ class Component:
 
     def close(self) -> None:
         """Release whatever `setup` opened."""
+
+    def views(self) -> Iterable[View]:
+        """Pictures and plots of its state. It gets read-only NumPy arrays on every device."""
+        return ()
 
     def export_state(self) -> Mapping[str, Array]:
         """Whatever it keeps outside its declarations, such as a network and its optimiser."""

@@ -28,7 +28,7 @@ def declared_parameters(component: type) -> dict[str, Any]:
     return {
         name: hint
         for name, hint in hints.items()
-        if get_origin(hint) is not ClassVar
+        if ClassVar not in (hint, get_origin(hint))
         and not name.startswith("_")
         and not isinstance(getattr(component, name, None), Member)
     }
@@ -68,6 +68,15 @@ def as_written(component: type, name: str, value: object) -> Any:
     """A validated value as a graph file holds it."""
     (written,) = _adapter(component, name).dump_python([value], mode="json")
     return sorted(written, key=repr) if isinstance(value, set | frozenset) else written
+
+
+def parameter_schema(component: type, name: str) -> dict[str, Any]:
+    """A parameter's JSON Schema, with its default. One that needs definitions allows anything."""
+    whole = _adapter(component, name).json_schema()
+    schema: dict[str, Any] = {} if "$defs" in whole else whole["items"]
+    if hasattr(component, name):
+        schema["default"] = _as_builtin(getattr(component, name))
+    return schema
 
 
 def _as_builtin(value: object) -> Any:

@@ -9,18 +9,18 @@ import sys
 import typer
 
 from ..errors import FlowError
-from .look import check, list_, show
+from .look import check, diff, list_, schema, show
 from .run import run
+from .study import bench, compare, report
 
 app = typer.Typer(
-    help="Run, check and look at graphs of brain-inspired components.",
+    help="Run, look at and compare graphs of brain-inspired components.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(run)
-app.command()(check)
-app.command()(show)
+for command in (run, check, show, diff, report, compare, bench, schema):
+    app.command()(command)
 app.command("list")(list_)
 
 

@@ -1,12 +1,16 @@
-"""The commands that look without running: `check`, `show` and `list`."""
+"""The commands that look without running: `check`, `show`, `diff`, `schema` and `list`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Argument, Option
 
 from ..errors import FlowError
+from ..graph import difference
 from ..graph.catalogue import Catalogue, find_graph, graph_names
-from ..graph.graph import Graph
+from ..graph.graph import Graph, load_graph
 from ..graph.outline import outline, outline_text
+from ..graph.schema import schema as graph_schema
 from ..kernels.translate import translate
 from ..running.choice import choose
 from . import options
@@ -46,11 +50,23 @@ def show(
     body: options.OptionalBody = None,
     body_args: options.BodyArguments = None,
     agents: options.Agents = None,
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="FILE", help="Draw it, as .svg, .png, .dot or .mmd."),
+    ] = None,
+    brief: Annotated[bool, Option("--brief", help="Leave ports out of the drawing.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Print a tick's schedule, with its shapes and delays, and the device that would run it."""
     with options.reporting(as_json) as report:
-        plan = _fitted(options.load(graph, components, settings), body, body_args).plan
+        fitted = _fitted(options.load(graph, components, settings), body, body_args)
+        if out:
+            fitted.draw(out, brief=brief)
+            report.data = report.text = str(out)
+            return
+        if brief:
+            raise FlowError("--brief is for a drawing. Name its file with -o.")
+        plan = fitted.plan
         report.data = data = outline(plan)
         report.text = outline_text(data)
         if all(port.is_sized for port in plan.ports.values()):
@@ -60,6 +76,25 @@ def show(
         else:
             data["device"] = None
             report.text += "\n\nDevice\n  It depends on the sizes. Give a --body."
+
+
+def diff(
+    before: Annotated[str, Argument(metavar="GRAPH")],
+    after: Annotated[str, Argument(metavar="VARIANT")],
+    components: options.ComponentFiles = None,
+    as_json: options.Json = False,
+) -> None:
+    """List what a variant adds, removes, replaces, retunes, rewires and reorders."""
+    with options.reporting(as_json) as report:
+        kinds = options.components_in(components)
+        found = difference.diff(*(load_graph(name, components=kinds) for name in (before, after)))
+        report.data, report.text = [change._asdict() for change in found.changes], str(found)
+
+
+def schema(components: options.ComponentFiles = None) -> None:
+    """Print the JSON Schema of graph files, with which an editor can complete them."""
+    with options.reporting(as_json=True) as report:
+        report.data = graph_schema(options.components_in(components))
 
 
 def list_(components: options.ComponentFiles = None, as_json: options.Json = False) -> None:

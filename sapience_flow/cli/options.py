@@ -33,6 +33,7 @@ BodyArguments = Annotated[
     Option("--body-arg", metavar="NAME=VALUE", help="An argument for the body."),
 ]
 Agents = Annotated[int | None, Option(min=1, metavar="N", help="A population of this many agents.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda or python.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 

@@ -1,10 +1,8 @@
 """Running a graph over recorded data, with no body."""
 
-import csv
-import io
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -20,6 +18,11 @@ from ..running.flow import Flow
 from ..storage.atomic import replacing
 from ..storage.folder import open_folder
 from ..storage.recorded import read_recording
+from ..tools.pace import Pace
+from ..tools.tables import to_csv
+lazy from ..tools.journal import keeping
+lazy from ..tools.probe import probing
+lazy from ..tools.report import report
 
 _BATCH_SECONDS = 0.1
 
@@ -31,12 +34,19 @@ def run_recorded(
     *,
     out: Path | None,
     save_every: float,
+    record: Sequence[str],
+    probe: bool,
+    rate: float | None,
     **build: Any,
-) -> tuple[Flow, dict[str, Array]]:
+) -> tuple[Flow, dict[str, Array], int]:
     """Run to the end of the data, or for `ticks`. A folder gets what has run, on Ctrl-C too.
 
-    `build` has the flow's keywords. Every agent of a population gets the same data.
+    `build` has the flow's keywords. Every agent of a population gets the same data. Return
+    the flow, its outputs, and the deadlines that it missed.
     """
+    if record and out is None:
+        raise FlowError("To record, give the run's folder as --out.")
+    pace = None if rate is None else Pace(rate)
     inputs = {name: _read(graph, name, file)[:ticks] for name, file in files.items()}
     if missing := [name for name in graph.plan.inputs if name not in inputs]:
         raise FlowError(f"Give a --body, or --input NAME=FILE for each of: {', '.join(missing)}.")
@@ -50,19 +60,24 @@ def run_recorded(
             lone = Exchange(port, flow._schedule.storage(port), flow._device, population=False)
             lone.sequence(values, ticks, 0)
         folder = out and opened.enter_context(open_folder(out, resume=False))
+        journal = folder and opened.enter_context(keeping(folder, flow, record, 0, None))
         pieces = [_play(flow, inputs, 0)]
 
         def save() -> None:
             pieces[:] = [{name: np.concatenate([p[name] for p in pieces]) for name in pieces[0]}]
-            if folder:
+            if journal:
                 for name, array in pieces[0].items():
-                    with replacing(folder.path / f"{name}.npy") as file:
+                    with replacing(journal.folder.path / f"{name}.npy") as file:
                         np.save(file, array)
-                graph.save(folder.path / "graph.yaml")
-                folder.add(flow.ticks, flow.save)
+                journal.save(flow.ticks, flow.save, None)
 
         heard, batch, saved = last.enter_context(deferred_interrupts()), 1, time.monotonic()
+        if probe:
+            opened.enter_context(probing(flow, probe, heard))
         while flow.ticks < ticks and not heard:
+            if pace:
+                pace.wait(heard)
+                batch = 1
             started = time.monotonic()
             pieces.append(_play(flow, inputs, min(batch, ticks - flow.ticks)))
             batch = 2 * batch if time.monotonic() < started + _BATCH_SECONDS else max(batch // 2, 1)
@@ -70,7 +85,9 @@ def run_recorded(
                 save()
                 saved = time.monotonic()
         save()
-    return flow, pieces[0]
+        if out and not heard:
+            report(out)
+    return flow, pieces[0], pace.missed if pace else 0
 
 
 def _play(flow: Flow, inputs: Mapping[str, Array], count: int) -> dict[str, Array]:
@@ -88,9 +105,7 @@ def as_csv(outputs: Mapping[str, Array]) -> str:
         for name, array in outputs.items()
         for at in np.ndindex(array.shape[1:])
     }
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerows([columns, *zip(*(map(str, c) for c in columns.values()), strict=True)])
-    return text.getvalue().removesuffix("\n")
+    return to_csv([*columns], zip(*columns.values(), strict=True)).removesuffix("\n")
 
 
 def _read(graph: Graph, name: str, file: str) -> Array:

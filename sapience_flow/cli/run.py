@@ -30,7 +30,7 @@ def run(
         int | None, Option(min=0, help=f"Steps in all: {running.TICKS:,}, or all of the data.")
     ] = None,
     seed: Annotated[int, Option(min=0, help="Seeds the first agent and its body.")] = 0,
-    device: Annotated[str, Option(help="auto, cpu, cuda or python.")] = "auto",
+    device: options.Device = "auto",
     agents: options.Agents = None,
     vary: Annotated[
         list[str] | None,
@@ -41,6 +41,12 @@ def run(
     save_every: Annotated[
         float, Option(min=0, metavar="SECONDS", help="How often to save a checkpoint.")
     ] = running.SAVE_EVERY,
+    record: Annotated[
+        list[str] | None,
+        Option(metavar="PORT[:REDUCTION][@N]", help="A port or state to record in --out."),
+    ] = None,
+    probe: Annotated[bool, Option("--probe", help="Serve a live page about the run.")] = False,
+    rate: Annotated[float | None, Option(metavar="HZ", help="Keep to real time.")] = None,
     components: options.ComponentFiles = None,
     settings: options.Settings = None,
     body_args: options.BodyArguments = None,
@@ -51,14 +57,17 @@ def run(
         loaded = options.load(graph, components, settings)
         build: dict[str, Any] = {"seed": seed, "device": device, "agents": agents}
         build["vary"] = options.lists("--vary", vary)
+        watch: dict[str, Any] = {"record": record or (), "probe": probe, "rate": rate}
         if body is None:
             if resume or body_args:
                 raise FlowError("--resume and --body-arg need a --body.")
             files = options.texts("--input", inputs, once=True)
-            flow, outputs = run_recorded(
-                loaded, files, ticks, out=out, save_every=save_every, **build
+            flow, outputs, missed = run_recorded(
+                loaded, files, ticks, out=out, save_every=save_every, **watch, **build
             )
             print(f"Ran {graph} for {flow.ticks:,} ticks. Device: {flow.device}.")
+            if rate:
+                print(_lateness(missed, flow.ticks))
             if out:
                 report.data = written = {name: str(out / f"{name}.npy") for name in outputs}
                 report.text = "\n".join(written.values())
@@ -80,6 +89,7 @@ def run(
                 resume=resume,
                 save_every=save_every,
                 progress=display.update,
+                **watch,
                 **build,
             )
         result.agent.close()
@@ -93,10 +103,17 @@ def run(
             **_episodes(result),
         }
         lines = [f"{result.ticks:,} ticks in {result.seconds:.1f} s. {_standing(result)}."]
+        if rate:
+            report.data["missed"] = result.missed
+            lines.append(_lateness(result.missed, result.ticks))
         if agents:
             report.data |= {"vary": build["vary"], "each": [*map(_episodes, result.each)]}
             lines += [f"Agent {k}: {_standing(own)}." for k, own in enumerate(result.each)]
         report.text = "\n".join(lines)
+
+
+def _lateness(missed: int, ticks: int) -> str:
+    return f"Deadlines missed: {missed:,} of {ticks:,}."
 
 
 def _episodes(result: Result) -> dict[str, Any]:

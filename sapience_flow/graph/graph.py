@@ -14,6 +14,7 @@ from .document import FORMAT, Document
 from .overlay import as_overlay
 from .resolve import Resolver
 from .text import Problems, write_yaml
+lazy from ..drawing import formats
 
 Components = Iterable[type[Component]]
 Overrides = Mapping[str, Any] | None
@@ -100,8 +101,18 @@ class Graph:
         with replacing(path) as file:
             file.write(self.to_yaml().encode())
 
+    def draw(self, path: str | os.PathLike[str], *, brief: bool = False) -> None:
+        """Write its diagram as .svg, .png, .dot or .mmd (Mermaid). A `brief` one has no ports."""
+        formats.draw(self.plan, path, brief=brief)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return formats.for_notebook(self.plan)
+
     def __repr__(self) -> str:
         return f"<Graph of {len(self.plan.nodes)} nodes and {len(self.plan.wires)} edges>"
+
+
+GraphSource = Graph | str | os.PathLike[str]
 
 
 def load_graph(
@@ -122,7 +133,7 @@ def parse_graph(text: str, *, components: Components = (), overrides: Overrides 
     return build(document, components, overrides, problems)
 
 
-def as_graph(graph: Graph | str | os.PathLike[str]) -> Graph:
+def as_graph(graph: GraphSource) -> Graph:
     return graph if isinstance(graph, Graph) else load_graph(graph)
 
 

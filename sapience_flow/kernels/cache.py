@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 
 def path_for(text: str) -> Path:
     """The anchor of what is compiled from this text: an empty file, named by the text's hash."""
-    return _folder() / f"kernel_{hashlib.sha256(text.encode()).hexdigest()[:24]}.py"
+    return cache_folder() / f"kernel_{hashlib.sha256(text.encode()).hexdigest()[:24]}.py"
 
 
 def announce(title: str, device: str) -> None:
@@ -22,7 +22,7 @@ def announce(title: str, device: str) -> None:
 
 
 @cache
-def _folder() -> Path:
+def cache_folder() -> Path:
     folder = Path(os.environ.get("SAPIENCE_CACHE") or user_cache_path("sapience_flow"))
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -30,9 +30,13 @@ class Device(Protocol):
         """Ready a component, after its setup, for plain steps on this device."""
 
 
-def open_device(name: str) -> Device:
+def require_known(name: str) -> None:
     if name not in DEVICES:
         raise FlowError(f"There is no device '{name}'. {suggest(name, DEVICES)}")
+
+
+def open_device(name: str) -> Device:
+    require_known(name)
     if name == "cuda":
         if obstacle := gpu_obstacle():
             raise FlowError(obstacle)

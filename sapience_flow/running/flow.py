@@ -12,14 +12,15 @@ from ..authoring.foreign import as_numpy
 from ..authoring.members import Input
 from ..authoring.types import Array
 from ..authoring.values import whole_number
+from ..authoring.views import View
 from ..errors import FlowError, suggest
-from ..graph.graph import Components, Graph, as_graph
+from ..graph.graph import Components, GraphSource, as_graph
 from ..graph.inference import check_sized
 from ..graph.plan import Port
 from ..graph.text import Problems
 from ..graph.variation import Variation, Vary
 from ..storage import container
-from . import card, nodes, snapshot
+from . import card, nodes, snapshot, viewing
 from .choice import choose
 from .device import open_device
 from .exchange import Exchange
@@ -52,7 +53,7 @@ class Flow:
 
     def __init__(
         self,
-        graph: Graph | str | os.PathLike[str],
+        graph: GraphSource,
         *,
         seed: int = 0,
         device: str = "auto",
@@ -70,6 +71,7 @@ class Flow:
             device = choose(self._plan, self.agents or 1).device
         self._device = open_device(device)
         self._closing = ExitStack()
+        self._watchers: list[Action] = []
         self._start(frozen=False, clamped={})
 
     @property
@@ -134,7 +136,7 @@ class Flow:
         if not self._player:
             with self._needing_room():
                 self._player = Player(self._schedule, self._device)
-        outputs = self._player.play(count or 0, sequences, self._execute)
+        outputs = self._player.play(count or 0, sequences, self._execute, bool(self._watchers))
         return outputs if self.agents else {name: array[:, 0] for name, array in outputs.items()}
 
     def __getitem__(self, path: str) -> Array:
@@ -186,6 +188,12 @@ class Flow:
             self._use(replace(self._schedule))  # A broken tick may have left a gate open.
             self._halt = ""
 
+    def views(self, agent: int = 0) -> list[View]:
+        """What its components show of themselves just now, as in the probe."""
+        if whole_number("agent", agent, least=0) >= (self.agents or 1):
+            raise FlowError(f"There is no agent {agent}.")
+        return [*viewing.views(self._schedule, agent)]
+
     def copy(self) -> Flow:
         """An independent flow with the same state and random streams, and no clamps."""
         self._require_sound()
@@ -208,7 +216,7 @@ class Flow:
         path: str | os.PathLike[str],
         *,
         components: Components = (),
-        graph: Graph | str | os.PathLike[str] | None = None,
+        graph: GraphSource | None = None,
         device: str = "auto",
     ) -> Self:
         """A saved flow, which goes on exactly as it would have.
@@ -308,6 +316,15 @@ class Flow:
         finally:
             self._program = whole
 
+    @contextmanager
+    def _watched(self, watcher: Action) -> Iterator[None]:
+        """In this block, each sound tick ends with a call of the watcher."""
+        self._watchers.append(watcher)
+        try:
+            yield
+        finally:
+            self._watchers.remove(watcher)
+
     def _exchange(self, port: Port, parts: Parts) -> Exchange:
         return Exchange(port, parts, self._device, self.agents is not None)
 
@@ -335,6 +352,8 @@ class Flow:
             raise
         if 1 in self._faults():
             self._fail(trace_non_finite(self._schedule))
+        for watcher in self._watchers:
+            watcher()
 
     def _fail(self, message: str, cause: Exception | None = None) -> NoReturn:
         self._halt = f"This flow has failed: {message} {_RECOVERY}"

@@ -46,7 +46,11 @@ class Player:
             self.ticks[...] = 0
 
     def play(
-        self, ticks: int, inputs: Mapping[str, Parts], execute: Callable[[Action], None]
+        self,
+        ticks: int,
+        inputs: Mapping[str, Parts],
+        execute: Callable[[Action], None],
+        singly: bool,
     ) -> dict[str, Array]:
         """Run on inputs, and return outputs, whose axes are time, agent and the port's own."""
         with blaming(f"There is no room for the outputs of {ticks:,} ticks"):
@@ -69,7 +73,7 @@ class Player:
             count = int(self.time[0])
             # Batches grow while they are quick, and so stay short enough for Ctrl-C to be heard.
             quick = time.perf_counter() - started < _SECONDS_BETWEEN_BREAKS
-            batch = min(4 * batch, self.length) if quick else max(batch // 2, 1)
+            batch = min(4 * batch, 1 if singly else self.length) if quick else max(batch // 2, 1)
             for name, (port, tapes) in self.outputs.items():
                 parts = tuple(self.device.download(tape[:, :count]) for tape in tapes)
                 results[name][done : done + count] = from_parts(parts, port.type).swapaxes(0, 1)

@@ -19,6 +19,8 @@ from . import plumbing
 from .memory import Memory, Parts, is_joined
 from .plain import Action, check_sparse
 
+DELAYS = "(delays)"
+
 
 @dataclass
 class Kernel:
@@ -108,12 +110,17 @@ class Schedule:
 
     def tick(self) -> list[Operation]:
         """Deliver delayed values, wake, run the phases that are due, and advance the delays."""
+        waking, rest = self.stages()
+        return [*(op for _, operations in waking for op in operations), *rest]
+
+    def stages(self) -> tuple[list[tuple[str, list[Operation]]], list[Operation]]:
+        """A tick's waking operations, each run of them with its node's path, and then the rest."""
         clock = self.memory.clock
         delayed = [(w, self.memory.delay_line(w)) for w in self.plan.wires if w.delay]
         unfinished = {phase: self.blank("bool") for phase in (None, *self.plan.phases)}
-        return [
-            *(op for _, (line, end) in delayed for op in _tape("play", line, end, clock)),
-            *(op for step in self.plan.wake for op in self.step(step)),
+        arrivals = (op for _, (line, end) in delayed for op in _tape("play", line, end, clock))
+        waking = [(step.node.path, self.step(step)) for step in self.plan.wake]
+        return [(DELAYS, [*arrivals]), *waking], [
             *(self.phase(phase, unfinished) for phase in self.plan.phases),
             *(
                 op

@@ -1,6 +1,5 @@
 """Checks put together with their examples: as one call, or one at a time."""
 
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,7 +15,7 @@ from ..authoring.parameters import declared_parameters
 from ..authoring.steps import is_kernel
 from ..authoring.values import whole_number
 from ..errors import FlowError
-from ..graph.graph import Graph, as_graph
+from ..graph.graph import Graph, GraphSource, as_graph
 from ..running.device import gpu_obstacle
 from ..running.flow import Flow
 from . import behaviour, kernels
@@ -120,7 +119,7 @@ def component_checks(
 
 
 def graph_checks(
-    graph: Graph | str | os.PathLike[str],
+    graph: GraphSource,
     *invariants: Invariant,
     shapes: Choices = None,
     examples: int = EXAMPLES,
@@ -138,9 +137,7 @@ def check_component(component: type[Component], *invariants: Invariant, **option
         check()
 
 
-def check_graph(
-    graph: Graph | str | os.PathLike[str], *invariants: Invariant, **options: Any
-) -> None:
+def check_graph(graph: GraphSource, *invariants: Invariant, **options: Any) -> None:
     """Run all of `graph_checks`, and stop at the first that fails."""
     for check in graph_checks(graph, *invariants, **options):
         check()
