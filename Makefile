@@ -10,11 +10,11 @@ comma := ,
 # With no card, Linux still installs CuPy for the tests, which compile every kernel for the GPU.
 EXTRAS_demo := $(if $(CUDA),[$(GPU_EXTRA)])
 EXTRAS_test := [dev$(if $(CUDA)$(filter Linux,$(shell uname)),$(comma)$(GPU_EXTRA))]
-EXTRAS_benchmark := [benchmarks]
+EXTRAS_benchmark := [benchmarks,view]
 EXTRAS_gpu := [dev,$(GPU_EXTRA)]
 BESIDE_gpu := "jax[$(GPU_EXTRA)]"
 
-.PHONY: demo test benchmark gpu
+.PHONY: demo test benchmark gpu generated
 .PRECIOUS: .venv/%.installed
 
 demo: .venv/demo.installed
@@ -33,6 +33,7 @@ benchmark: .venv/benchmark.installed
 	$(BIN)/python benchmarks/files.py
 	$(BIN)/python benchmarks/thesis_runtime.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/watching.py
 	$(BIN)/python benchmarks/learning.py
 	$(BIN)/python benchmarks/lifelong.py
 	$(BIN)/python benchmarks/architecture.py
@@ -40,6 +41,12 @@ benchmark: .venv/benchmark.installed
 gpu: .venv/gpu.installed
 	$(BIN)/pytest -m gpu --numprocesses auto --maxprocesses 12
 	$(BIN)/python benchmarks/devices.py
+
+# The files in docs/ that are made from the code. Tests say when they are out of date.
+generated: .venv/test.installed
+	$(BIN)/sapience schema > docs/graph.schema.json
+	$(BIN)/sapience show sapience_2009 --brief -o docs/sapience_2009.svg
+	$(BIN)/sapience show sapience_2020 --brief -o docs/sapience_2020.svg
 
 # Box2D comes as source, and its build does not declare that it needs SWIG.
 .venv/benchmark.installed: | .venv/box2d.built

@@ -1,10 +1,13 @@
 import os
+import shutil
 import textwrap
 
 import pytest
 from hypothesis import settings
 
 from sapience_flow.running.device import gpu_obstacle
+
+lazy from browser import opening
 
 settings.register_profile("project", deadline=None, derandomize=True, database=None)
 settings.load_profile("project")
@@ -22,6 +25,15 @@ def pytest_runtest_setup(item):
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request):
     return request.param
+
+
+@pytest.fixture
+def page():
+    """A tab of headless Chromium."""
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed.")
+    with opening(chromium) as tab:
+        yield tab
 
 
 @pytest.fixture

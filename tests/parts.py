@@ -1,7 +1,9 @@
 """Small components, and helpers, that many tests use."""
 
 import textwrap
+from typing import ClassVar
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
@@ -131,6 +133,35 @@ AWKWARD_SPACES = [
     spaces.MultiBinary((2, 2)),
     spaces.Tuple([spaces.Tuple([spaces.Discrete(2)]), spaces.Dict(x=spaces.MultiBinary(3))]),
 ]
+
+
+MARKUP = """=<b>"a" & 'b' $x$ \\N `c`</b>"""
+SMALL = {"archive.megabytes": 1, "archive.first_sleep": 60, "beliefs.root_kernels": 32}
+
+
+class Corridor(gymnasium.Env):
+    observation_space = action_space = spaces.Box(-1, 1, (2,))
+    steps = 0
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = 0
+        return [0, 1], {}
+
+    def step(self, action):
+        self.steps += 1
+        return [1, 0], 1.0, self.steps == 5, False, {}
+
+
+class Marked(Leaky):
+    charted: ClassVar = {"y": MARKUP}
+
+    def views(self):
+        yield sf.Plot(MARKUP, {MARKUP: self.y, "_b": self.x})
+
+
+def marked(kind=Marked):
+    inputs, edges = {"observation": "float32[n]"}, ["observation -> _it.x"]
+    return sf.Graph(inputs=inputs, nodes={"_it": kind}, edges=edges, outputs={"action": "_it.y"})
 
 
 def parse(text, *components, **options):

@@ -6,7 +6,9 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -42,6 +44,16 @@ def test_a_separate_package_adds_a_component_and_a_graph(write, tmp_path, monkey
     assert "A sound, with an echo" in python("-m", "sapience_flow", "list")
     heard = python("-m", "sapience_flow", "run", "echo", "--input", "sound=clap.csv")
     assert heard.split() == ["heard[0]", "1.0", "0.0", "0.5", "0.0", "0.25"]
+
+
+def test_the_teaching_notebook_draws_clamps_and_plots():
+    notebook = nbformat.read(EXAMPLES / "two_sapiences.ipynb", 4)
+    NotebookClient(notebook, timeout=300).execute()
+    shown = [
+        output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())
+    ]
+    assert sum("image/svg+xml" in data for data in shown) == 2
+    assert sum("image/png" in data for data in shown) == 3
 
 
 def test_the_three_sapiences_and_their_swaps_all_beat_random_actions():

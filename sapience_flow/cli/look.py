@@ -1,5 +1,6 @@
 """The commands that look without running: `check`, `show`, `diff`, `schema` and `list`."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -93,8 +94,9 @@ def diff(
 
 def schema(components: options.ComponentFiles = None) -> None:
     """Print the JSON Schema of graph files, with which an editor can complete them."""
-    with options.reporting(as_json=True) as report:
-        report.data = graph_schema(options.components_in(components))
+    with options.reporting(as_json=False) as report:
+        found = graph_schema(options.components_in(components))
+        report.text = json.dumps(found, separators=(",", ":"))
 
 
 def list_(components: options.ComponentFiles = None, as_json: options.Json = False) -> None:

@@ -34,9 +34,9 @@ def run_recorded(
     *,
     out: Path | None,
     save_every: float,
-    record: Sequence[str],
-    probe: bool,
-    rate: float | None,
+    record: Sequence[str] = (),
+    probe: bool = False,
+    rate: float | None = None,
     **build: Any,
 ) -> tuple[Flow, dict[str, Array], int]:
     """Run to the end of the data, or for `ticks`. A folder gets what has run, on Ctrl-C too.

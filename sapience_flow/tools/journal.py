@@ -1,5 +1,6 @@
 """All that a run keeps in its folder beside its checkpoints. A report needs nothing else."""
 
+import io
 import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -113,7 +114,8 @@ def read_facts(folder: Path) -> Facts:
 def read_views(folder: Path) -> list[View]:
     if not (folder / VIEWS).exists():
         return []
-    with blaming(f"{folder / VIEWS} cannot be read"), np.load(folder / VIEWS) as arrays:
+    with blaming(f"{folder / VIEWS} cannot be read"):
+        arrays = np.load(io.BytesIO((folder / VIEWS).read_bytes()))
         views: list[View] = []
         for number, (title, names) in enumerate(json.loads(arrays["index"].item())):
             array, x = arrays[str(number)], arrays.get(f"{number}x")

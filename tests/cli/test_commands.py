@@ -173,6 +173,34 @@ def test_show_says_which_device_would_run_it_and_why(sapience):
     assert "GPU needs" in many or "no room" in many
 
 
+def test_show_draws_and_diff_compares(sapience):
+    assert sapience("show smooth.yaml --components mine.py -o a.mmd")[:2] == (0, "a.mmd\n")
+    assert Path("a.mmd").read_text("utf-8").startswith("flowchart")
+    assert "Removes\n  node habits: Habits" in sapience("diff sapience_plus no_habits")[1]
+    assert "Leaky" in sapience("schema --components mine.py")[1]
+
+
+def test_recorded_data_can_be_run_in_real_time_recorded_and_reported(sapience, write):
+    write("data.csv", "a,b\n1,2\n3,4\n5,6\n")
+    line = "run smooth.yaml --components mine.py --input signal=data.csv"
+    assert "Deadlines missed: " in sapience(f"{line} --out run --record fast.x@2 --rate 900")[2]
+    assert np.load("run/recordings/fast.x.npy").tolist() == [[1, 2], [5, 6]]
+    assert "fast.x" in Path(sapience("report run")[1].strip()).read_text("utf-8")
+
+
+def test_compare_and_bench_give_json(sapience):
+    line = "compare no_archive no_archive --body body.py:Corridor --ticks 9 --seeds 1 --out c"
+    standings = json.loads(sapience(f"{line} --json")[1])["standings"]
+    assert [(own["name"], own["score"]) for own in standings] == [
+        ("no_archive", 5),
+        ("no_archive again", 5),
+        ("random actions", 5),
+    ]
+    assert {file.name for file in Path("c").iterdir()} == {"table.txt", "plot.svg", "seeds.csv"}
+    timing = json.loads(sapience("bench no_archive --body body.py:Corridor --ticks 9 --json")[1])
+    assert timing["nodes"]["beliefs"] > 0
+
+
 def test_list_has_the_installed_and_the_users_own(sapience):
     found = json.loads(sapience("list --components mine.py --json")[1])
     assert found["components"]["Leaky"] == "Moving average of its input."

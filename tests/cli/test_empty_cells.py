@@ -20,7 +20,7 @@ def run(reader, file):
     graph = sf.Graph(
         inputs={"x": "float32[n]"}, nodes={"f": reader}, edges=["x -> f.x"], outputs={"y": "f.y"}
     )
-    _, outputs = run_recorded(
+    _, outputs, _ = run_recorded(
         graph, {"x": file}, None, seed=0, device="cpu", out=None, save_every=9
     )
     return outputs["y"].tolist()

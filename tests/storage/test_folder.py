@@ -12,7 +12,7 @@ import pytest
 
 import sapience_flow as sf
 
-SMALL = {"archive.megabytes": 1, "archive.first_sleep": 60, "beliefs.root_kernels": 32}
+from parts import SMALL
 
 
 class Drift(gymnasium.Env):

@@ -1,0 +1,85 @@
+"""What it costs to record a run, to keep its folder, and to watch it in a browser.
+
+Usage: watching.py [TABLE ...]
+"""
+
+import shutil
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+
+import sapience_flow as sf
+
+from browser import opening
+from scaling import microseconds, settled
+from scenes import seeing
+from tables import heading, main, row
+
+SCALARS = ["reward", "curiosity.reward", "curiosity.measure", "curiosity.mean", "beliefs.rarity"]
+SCALARS += [
+    "decider.value",
+    "decider.dopamine",
+    "decider.mean_error",
+    "habits.share",
+    "beliefs.age",
+]
+PORT = 8123
+
+
+def recording() -> None:
+    """Short stretches take turns, and each is set against the one before it."""
+    heading("`thesis_runtime`", "µs a tick", "Added")
+    flow, pairs = settled(seeing(32), 32), []
+    for _ in range(200):
+        bare = microseconds(flow, 100)
+        with tempfile.TemporaryDirectory() as folder, sf.record(flow, folder, SCALARS):
+            pairs.append((bare, microseconds(flow, 100)))
+    bare, recorded = np.transpose(pairs)
+    row(
+        "With ten scalars recorded",
+        f"{np.median(recorded):.0f}",
+        f"{np.median(recorded / bare) - 1:.1%}",
+    )
+
+
+def look(seconds: float) -> None:
+    with opening(shutil.which("chromium")) as page:
+        page.goto(f"http://127.0.0.1:{PORT}")
+        page.get_by_text("the hierarchy").wait_for(timeout=60_000)
+        page.wait_for_timeout(1e3 * seconds)
+
+
+def step_time(body: str, **options: object) -> float:
+    """µs a step over the last three quarters of a run, by when a browser has settled."""
+    marks, ticks, visits = [], 100_000, []
+    with ProcessPoolExecutor(1) if options.get("probe") else nullcontext() as pool:
+
+        def progress(result: sf.Result) -> None:
+            if pool and not visits:
+                visits.append(pool.submit(look, 45))
+            if result.ticks >= ticks // 4:
+                marks.append((result.ticks, time.perf_counter()))
+
+        sf.run("sapience_plus", body, ticks=ticks, progress=progress, **options)
+        assert not any(visit.done() for visit in visits), "The browser left before the end."
+    steps, seconds = np.subtract(marks[-1], marks[0])
+    return 1e6 * seconds / steps
+
+
+def whole_runs() -> None:
+    heading("`sapience_plus` in", "µs a step", "With `--out`", "With `--probe` and a browser")
+    for body in ("CartPole-v1", "sapience/Catch-v0"):
+        with tempfile.TemporaryDirectory() as folder:
+            ways = [[{}, {"out": Path(folder, str(n))}, {"probe": PORT}] for n in range(3)]
+            bare, *others = np.median(
+                [[step_time(body, **way) for way in turn] for turn in ways], 0
+            )
+        row(body, f"{bare:.0f}", *(f"{other / bare - 1:+.0%}" for other in others))
+
+
+if __name__ == "__main__":
+    main(recording, whole_runs)
