@@ -6,8 +6,7 @@ Usage: watching.py [TABLE ...]
 import shutil
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import nullcontext
+from multiprocessing import Event, Process
 from pathlib import Path
 
 import numpy as np
@@ -46,39 +45,44 @@ def recording() -> None:
     )
 
 
-def look(seconds: float) -> None:
+def look(attached: Event, over: Event) -> None:
     with opening(shutil.which("chromium")) as page:
         page.goto(f"http://127.0.0.1:{PORT}")
         page.get_by_text("the hierarchy").wait_for(timeout=60_000)
-        page.wait_for_timeout(1e3 * seconds)
+        page.wait_for_timeout(2_000)
+        attached.set()
+        over.wait()
 
 
 def step_time(body: str, **options: object) -> float:
-    """µs a step over the last three quarters of a run, by when a browser has settled."""
-    marks, ticks, visits = [], 100_000, []
-    with ProcessPoolExecutor(1) if options.get("probe") else nullcontext() as pool:
+    """µs a step over the last half of a run, by when a browser has settled."""
+    marks, ticks, attached, over = [], 80_000, Event(), Event()
+    browser = Process(target=look, args=(attached, over), daemon=True)
 
-        def progress(result: sf.Result) -> None:
-            if pool and not visits:
-                visits.append(pool.submit(look, 45))
-            if result.ticks >= ticks // 4:
-                marks.append((result.ticks, time.perf_counter()))
+    def progress(result: sf.Result) -> None:
+        if "probe" in options and not browser.pid:
+            browser.start()
+        if browser.pid:
+            attached.wait(0.2)
+        if result.ticks >= ticks // 2:
+            assert attached.is_set() or not browser.pid, "The browser came too late."
+            marks.append((result.ticks, time.perf_counter()))
 
-        sf.run("sapience_plus", body, ticks=ticks, progress=progress, **options)
-        assert not any(visit.done() for visit in visits), "The browser left before the end."
+    sf.run("sapience_plus", body, ticks=ticks, progress=progress, **options)
+    over.set()
+    if browser.pid:
+        browser.join()
     steps, seconds = np.subtract(marks[-1], marks[0])
     return 1e6 * seconds / steps
 
 
 def whole_runs() -> None:
     heading("`sapience_plus` in", "µs a step", "With `--out`", "With `--probe` and a browser")
-    for body in ("CartPole-v1", "sapience/Catch-v0"):
-        with tempfile.TemporaryDirectory() as folder:
-            ways = [[{}, {"out": Path(folder, str(n))}, {"probe": PORT}] for n in range(3)]
-            bare, *others = np.median(
-                [[step_time(body, **way) for way in turn] for turn in ways], 0
-            )
-        row(body, f"{bare:.0f}", *(f"{other / bare - 1:+.0%}" for other in others))
+    body = "CartPole-v1"
+    with tempfile.TemporaryDirectory() as folder:
+        ways = [[{}, {"out": Path(folder, str(n))}, {"probe": PORT}] for n in range(3)]
+        bare, *others = np.median([[step_time(body, **way) for way in turn] for turn in ways], 0)
+    row(body, f"{bare:.0f}", *(f"{other / bare - 1:+.0%}" for other in others))
 
 
 if __name__ == "__main__":

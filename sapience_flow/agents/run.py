@@ -77,7 +77,7 @@ def run(
         life = (Lives if agent.flow.agents else Life)(agent, env, name)
         heard = last.enter_context(deferred_interrupts())
         if probe is not False:
-            opened.enter_context(probing(agent.flow, probe, heard, env))
+            opened.enter_context(probing(agent.flow, probe, heard, env, paced=bool(pace)))
         journal = None
         if folder:
             tick = life.resume(folder.checkpoints()[-1]) if resume else 0

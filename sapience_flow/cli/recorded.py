@@ -73,7 +73,7 @@ def run_recorded(
 
         heard, batch, saved = last.enter_context(deferred_interrupts()), 1, time.monotonic()
         if probe:
-            opened.enter_context(probing(flow, probe, heard))
+            opened.enter_context(probing(flow, probe, heard, paced=bool(pace)))
         while flow.ticks < ticks and not heard:
             if pace:
                 pace.wait(heard)

@@ -29,8 +29,9 @@ JOB, POSTED, DONE, SHIFT, LONG_LOOPS, CLAIMS = range(0, 6 * _LINE, _LINE)
 `SHIFT` numbers the run for which helpers have been called, and is 0 between such runs. From
 `CLAIMS` on, each share has the number of the last job in which it was taken.
 """
-board = np.zeros(CLAIMS + SHARES * _LINE, np.int64)
-binding.add_symbol(_BOARD, board.ctypes.data)
+_words = np.zeros(CLAIMS + SHARES * _LINE, np.int64)
+binding.add_symbol(_BOARD, _words.ctypes.data)
+board = _words.data
 
 _compiled: Callable[[Callable[..., Any]], Any] = register_jitable(_nrt=False, error_model="numpy")
 

@@ -44,10 +44,12 @@ class Helped:
             self._run_with_helpers()
         else:
             self.program()
-        work = (time.perf_counter() - started) * (1 + self.helpers)
-        divides = self.population or threads.board[threads.LONG_LOOPS] > long_loops
-        wanted = min(int(work / SECONDS_FOR_EACH), cpu_threads(), threads.SHARES) if divides else 1
-        self.helpers = max(wanted - 1, 0)
+        if self.population or threads.board[threads.LONG_LOOPS] > long_loops:
+            work = (time.perf_counter() - started) * (1 + self.helpers)
+            wanted = min(int(work / SECONDS_FOR_EACH), cpu_threads(), threads.SHARES)
+            self.helpers = max(wanted - 1, 0)
+        else:
+            self.helpers = 0
 
     def _run_with_helpers(self) -> None:
         try:

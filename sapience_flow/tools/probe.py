@@ -7,7 +7,7 @@ import io
 import logging
 import math
 from collections import deque
-from collections.abc import Iterator, Sized
+from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from time import perf_counter, sleep
 from typing import Any
@@ -25,8 +25,9 @@ from .stage import Stage
 from .tracks import Track, charted
 
 PORT = 8080
-_SHARE, _FASTEST, _POLL = 0.03, 0.1, 0.02
-"""Refreshing the page takes this share of the time at most, and waits these seconds at least."""
+_SHARE, _PACED_SHARE = 0.01, 0.1
+"""Of the time, for refreshing the page. Sending and drawing it cost several times as much again."""
+_FASTEST, _POLL = 0.08, 0.02
 _HISTORY, _MOST_LINES, _MOST_ENTRIES = 500, 8, 1 << 18
 _NOTHING = "(choose one)"
 
@@ -34,7 +35,9 @@ log = logging.getLogger("sapience_flow")
 
 
 @contextmanager
-def probing(flow: Flow, port: bool | int, interrupts: Sized, body: Any = None) -> Iterator[Probe]:
+def probing(
+    flow: Flow, port: bool | int, interrupts: Sized, body: Any = None, *, paced: bool = False
+) -> Iterator[Probe]:
     """Serve the page on this machine alone, at the first free port from the one given."""
     if not isinstance(port, int) or not 0 <= port < 2**16:
         raise FlowError(f"probe is True or the number of a port, not {port!r}.")
@@ -43,7 +46,7 @@ def probing(flow: Flow, port: bool | int, interrupts: Sized, body: Any = None) -
         server: Any = viser.ViserServer("127.0.0.1", PORT if port is True else port, verbose=False)
     server.request_share_url = lambda: None  # Any page could ask for a tunnel to outside.
     try:
-        probe = Probe(server, flow, interrupts, body)
+        probe = Probe(server, flow, interrupts, body, _PACED_SHARE if paced else _SHARE)
         log.warning("The probe is at http://127.0.0.1:%d", server.get_port())
         with flow._watched(probe.after_tick):
             yield probe
@@ -53,8 +56,8 @@ def probing(flow: Flow, port: bool | int, interrupts: Sized, body: Any = None) -
 
 
 class Probe:
-    def __init__(self, server: Any, flow: Flow, interrupts: Sized, body: Any) -> None:
-        self.server, self.flow, self.interrupts = server, flow, interrupts
+    def __init__(self, server: Any, flow: Flow, interrupts: Sized, body: Any, share: float) -> None:
+        self.server, self.flow, self.interrupts, self.share = server, flow, interrupts, share
         self.watched, self.due, self.cost, self.steps = False, 0.0, 0.0, 0
         gui, plan = server.gui, flow.graph.plan
         gui.configure_theme(show_logo=False, show_share_button=False)
@@ -74,16 +77,17 @@ class Probe:
         paths = (path for path, port in plan.ports.items() if math.prod(port.type.shape))
         self.chosen = gui.add_dropdown("Show", [_NOTHING, *sorted(paths)])
         self.titles = charted(plan)
-        self.histories = {path: History(flow, path) for path in self.titles}
+        self.histories: dict[str, History] = {}
+        self.noting: list[tuple[Callable[[bytes], None], Callable[[], bytes]]] = []
 
     def after_tick(self) -> None:
-        if self.watched:
-            for history in self.histories.values():
-                history.note()
+        for note, read in self.noting:
+            note(read())
         if perf_counter() >= self.due:
             self._refresh()
-        if self.watched and self.paused.value:
-            self._wait()
+            if self.watched and self.paused.value:
+                self._wait()
+                self.due = 0.0
 
     def _step(self, _: object) -> None:
         self.steps += self.paused.value
@@ -91,7 +95,6 @@ class Probe:
 
     def _wait(self) -> None:
         """A pause ends with the last browser, so that a closed one never stalls the run."""
-        self._refresh()
         showing = self.chosen.value
         while self.paused.value and not self.steps and not self.interrupts:
             sleep(_POLL)
@@ -102,12 +105,11 @@ class Probe:
         self.steps = max(self.steps - 1, 0) if self.paused.value else 0
 
     def _refresh(self) -> None:
-        started, was_watched = perf_counter(), self.watched
-        self.watched = bool(self.server.get_clients())
+        started, self.watched = perf_counter(), bool(self.server.get_clients())
+        paths = [p for p in (self.chosen.value, *self.titles) if self.watched and p != _NOTHING]
+        self.histories = {p: self.histories.get(p) or History(self.flow, p) for p in paths}
+        self.noting = [(h.rows.append, h.read) for h in self.histories.values() if h.rows]
         if self.watched:
-            paths = [path for path in (self.chosen.value, *self.titles) if path != _NOTHING]
-            kept = self.histories if was_watched else {}
-            self.histories = {path: kept.get(path) or History(self.flow, path) for path in paths}
             self.status.value = f"{self.flow.ticks:,}"
             plots = (h.view(self.titles.get(path, path)) for path, h in self.histories.items())
             self.plots.show(plots)
@@ -116,7 +118,7 @@ class Probe:
         # One slow refresh, such as the first with its imports, does not put the next one off.
         ended = perf_counter()
         usual, self.cost = min(self.cost, ended - started), ended - started
-        self.due = ended + max(usual / _SHARE, _FASTEST)
+        self.due = ended + max(usual / self.share, _FASTEST)
 
 
 class History:
@@ -127,9 +129,6 @@ class History:
         self.size = math.prod(self.type.shape)
         self.rows: deque[bytes] = deque(maxlen=_HISTORY)
         self.read = Track(path).reader(flow)
-        self.note()
-
-    def note(self) -> None:
         if self.size <= _MOST_LINES:
             self.rows.append(self.read())
 

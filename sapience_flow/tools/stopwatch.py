@@ -1,6 +1,7 @@
 """Where a tick's time goes. The same operations run in the same order, so results do not change."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain, groupby
 from time import perf_counter
 from typing import Self
@@ -9,7 +10,7 @@ import numpy as np
 
 from ..authoring.types import Array
 from ..running.flow import Flow
-from ..running.plain import Action
+from ..running.plain import Action, in_turn
 from ..running.schedule import DELAYS, Operation
 
 PHASES, CHECKS = "(phases)", "(checks)"
@@ -69,11 +70,12 @@ class Stopwatch:
         return np.asarray(means, np.float32)
 
     def _time(self, column: int, program: Action) -> None:
-        self.flow._faults()  # Reading them waits for the GPU.
         started = perf_counter()
         program()
-        self.flow._faults()
         self.seconds[column] += perf_counter() - started
 
     def _program(self, parts: Iterable[list[Operation]]) -> Action:
-        return self.flow._device.program([*chain.from_iterable(parts)], self.flow.agents or 1)
+        """On the GPU it ends by reading the fault flags, and so waits for its own work."""
+        program = self.flow._device.program([*chain.from_iterable(parts)], self.flow.agents or 1)
+        waits = self.flow.device == "cuda"
+        return partial(in_turn, [program, self.flow._faults]) if waits else program

@@ -60,7 +60,9 @@ class Track(NamedTuple):
         port = flow.graph.plan.port(self.port)
         if self.reduction or port.type.sparse:
             return lambda: self.value(flow).tobytes()
-        read: Callable[[], bytes] = flow._schedule.storage(port)[0].tobytes
+        (array,) = flow._schedule.storage(port)
+        whole = isinstance(array, np.ndarray) and array.flags.c_contiguous
+        read: Callable[[], bytes] = (array.data if whole else array).tobytes
         return read
 
 

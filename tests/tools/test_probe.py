@@ -72,9 +72,9 @@ def test_it_shows_the_agent_pauses_steps_and_outlives_its_browser(page, caplog):
         page.get_by_role("option", name="decider.value").click()
         expect(page.locator(".u-title", has_text="decider.value")).to_be_visible()
         ticks = result.agent.flow.ticks
-        expect(page.get_by_label("Tick")).to_have_value(f"{ticks:,}")
+        expect(page.get_by_role("textbox", disabled=True)).to_have_value(f"{ticks:,}")
         page.get_by_role("button", name="Step").click()
-        expect(page.get_by_label("Tick")).to_have_value(f"{ticks + 1:,}")
+        expect(page.get_by_role("textbox", disabled=True)).to_have_value(f"{ticks + 1:,}")
         assert result.agent.flow.ticks == ticks + 1
         page.close()
         eventually(lambda: result.agent.flow.ticks > ticks + 20)
