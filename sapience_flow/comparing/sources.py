@@ -38,8 +38,10 @@ class Sources:
         roots = [base for root in roots for base in getattr(root, "__mro__", [root])]
         self.own: dict[str, ModuleType] = {}
         self.contents: set[bytes] = set()
-        for name in {_OURS, *(root.__module__ for root in roots)}:
+        for name in {_OURS, *(getattr(root, "__module__", _OURS) for root in roots)}:
             self._add(name, whole=True)
+        if any("<locals>" in getattr(root, "__qualname__", "") for root in roots):
+            self.contents.add(uuid.uuid4().bytes)  # Its text does not say what it has captured.
         functions = (f for root in roots for f in (root, *vars(root).values()))
         self.cells = {
             function.__code__.co_filename

@@ -121,6 +121,20 @@ def test_a_run_is_reused_only_if_all_that_it_depends_on_is_the_same(pulling, wri
     assert "and the caller has 99" in str(compare([pulling()], seeds=2))
 
 
+def test_a_class_made_by_a_function_is_never_taken_for_its_twin(pulling):
+    def steady(force):
+        class Steady(sf.Component):
+            action = sf.Output("float32[1]")
+
+            def step(self):
+                self.action = force
+
+        return sf.Graph(nodes={"it": Steady}, outputs={"action": "it.action"})
+
+    weak, strong = (compare([steady(force)], seeds=1).standings[0].score for force in (1, 3))
+    assert strong == pytest.approx(weak + 2)
+
+
 def test_an_interrupted_comparison_resumes(pulling):
     def interrupt(done, _):
         if done == 2:

@@ -1,5 +1,6 @@
 import errno
 import os
+import shutil
 import subprocess
 import sys
 import tracemalloc
@@ -14,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import sapience_flow as sf
 
 import stored
-from parts import ALL, SMOOTH, Constant, Leaky, Learner, alone, parse, ramp
+from parts import ALL, SMOOTH, Constant, Corridor, Leaky, Learner, alone, parse, ramp
 
 FORMAT_1 = Path(__file__).parent / "format_1"
 BODY = spaces.Dict(b=spaces.Discrete(2), a=spaces.Box(0, 1, ())), spaces.Box(0, 2, (2,))
@@ -32,6 +33,16 @@ def test_format_1_files_open_and_go_on_as_they_did():
         assert_allclose(
             [*actions[-1], agent.flow["total"]], [1.7947234, 0.3506102, 84.817979], 1e-6
         )
+
+
+def test_a_format_1_run_folder_is_read_reported_and_resumed(tmp_path):
+    folder = shutil.copytree(FORMAT_1 / "run", tmp_path / "run")
+    totals = [4.65, 5540.734, 21095.317, 46642.758]
+    assert_allclose(sf.recordings(folder)["total"].values, totals, atol=1e-3)
+    assert "largest:argmax" in sf.report(folder).read_text("utf-8")
+    graph = sf.load_graph(folder / "graph.yaml", components=stored.ALL)
+    assert len(sf.run(graph, Corridor(), ticks=400, seed=7, out=folder, resume=True).ends) == 80
+    assert_allclose(sf.recordings(folder)["total"].values[:-1], totals, atol=1e-3)
 
 
 RESUMING = """
