@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from statistics import median
 
-SEEDS = range(5000, 5010)
+SEEDS = range(6000, 6010)
 """These played no part in choosing any default."""
 
 

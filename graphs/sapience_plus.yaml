@@ -10,7 +10,7 @@ nodes:
      pairs: 16, pair_kept: 4, pair_gain: 0.7, patch_kernels: 64, patch_kept: 4, patch_gain: 3, gist_gain: 0.1,
      tapered: true, rarity_power: 1.1, faint: 0, activations: 5}
   slopes: {type: Sparsify, gain: 0.38}
-  curiosity: {gain: 0.0005}
+  curiosity: {gain: 0.0015}
   venture: {type: Venture}
   sequence: {nodes: [root], taps: 1}
   decider:

@@ -32,8 +32,8 @@ class Attention(Learning):
     to the numbers with the most focus.
     """
 
-    least_focus: Annotated[float, Gt(0), Le(1)] = 0.1
-    least_trust: sf.Fraction = 0.2
+    least_focus: Annotated[float, Gt(0), Le(1)] = 0.03
+    least_trust: sf.Fraction = 0.02
 
     stakes = sf.Input("float32[2, context]", neutral=0)
     """The decider's weights for each slot of its context, which begins with the likelihood."""

@@ -1,6 +1,7 @@
 """Opening a body by name."""
 
 import inspect
+import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -54,6 +55,8 @@ def measure_body(body: Any) -> tuple[gymnasium.Space[Any], gymnasium.Space[Any],
 
 
 def body_maker(name: str, arguments: Arguments) -> partial[Any]:
+    if not isinstance(arguments, Mapping | None):
+        raise FlowError('Give body_args as a mapping, such as {"length": 4}.')
     file, _, attribute = name.rpartition(":")
     if name.endswith(".py"):
         raise FlowError(f"Name the body's class too, as in {name}:MyBody.")
@@ -92,5 +95,13 @@ def body_name(body: Body | str, arguments: Arguments) -> str:
         body, arguments = (spec.id, spec.kwargs) if spec else (type(body).__name__, {})
     arguments = {key: value for key, value in (arguments or {}).items() if key != "render_mode"}
     name = Path(body).name if ".py:" in body else body
-    plain = {k: v for k, v in arguments.items() if isinstance(v, str | int | float | list)}
-    return " ".join([name, *(f"{key}={value!r}" for key, value in sorted(plain.items()))])
+    plain = {key: text for key, value in arguments.items() if (text := _as_text(value))}
+    return " ".join([name, *(f"{key}={text}" for key, text in sorted(plain.items()))])
+
+
+def _as_text(value: object) -> str | None:
+    """Nothing for an object, whose text would differ in the next process."""
+    try:
+        return json.dumps(value, sort_keys=True, ensure_ascii=False, default=lambda a: a.tolist())
+    except AttributeError, TypeError, ValueError:
+        return None

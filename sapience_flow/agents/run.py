@@ -18,7 +18,7 @@ from .agent import Agent
 from .result import Result
 lazy from ..tools.journal import Journal, keeping
 lazy from ..tools.probe import probing
-lazy from ..tools.report import report
+lazy from ..tools.report import conclude
 lazy from .life import Life
 lazy from .lives import Lives
 lazy from .opening import Body, body_name, living_in
@@ -67,13 +67,14 @@ def run(
         raise FlowError(f"save_every is a number of seconds, not {save_every!r}.")
     if (resume or record) and out is None:
         raise FlowError(f"To {'resume' if resume else 'record'}, give the run's folder as --out.")
-    pace, name = None if rate is None else Pace(rate), body_name(body, body_args)
+    pace = None if rate is None else Pace(rate)
     # A signal is delivered last, so that even one that kills the process finds the body closed.
     with ExitStack() as last, ExitStack() as opened, ExitStack() as on_failure:
         folder = None if out is None else opened.enter_context(open_folder(out, resume=resume))
         env = opened.enter_context(living_in(body, body_args, agents))
         agent = Agent.for_body(graph, env, seed=seed, device=device, agents=agents, vary=vary)
         on_failure.callback(agent.close)
+        name = body_name(body, body_args)
         life = (Lives if agent.flow.agents else Life)(agent, env, name)
         heard = last.enter_context(deferred_interrupts())
         if probe is not False:
@@ -92,7 +93,7 @@ def run(
             raise
         _save(life, journal)
         if out is not None and not heard:
-            report(out)
+            conclude(out)
         agent.flow.reset(episode=True)
         on_failure.pop_all()
     return life.result

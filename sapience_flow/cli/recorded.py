@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from ..tools.pace import Pace
 from ..tools.tables import to_csv
 lazy from ..tools.journal import keeping
 lazy from ..tools.probe import probing
-lazy from ..tools.report import report
+lazy from ..tools.report import conclude
 
 _BATCH_SECONDS = 0.1
 
@@ -53,6 +53,10 @@ def run_recorded(
     if not inputs and ticks is None:
         raise FlowError("This graph has no inputs, so say how long to run with --ticks.")
     ticks = len(next(iter(inputs.values()))) if ticks is None else ticks
+    for name in (name for name in inputs if len(inputs[name]) < ticks):
+        raise FlowError(
+            f"{files[name]} has {len(inputs[name]):,} rows, too few for {ticks:,} ticks."
+        )
     graph = graph.sized({name: array.shape[1:] for name, array in inputs.items()})
     with ExitStack() as last, Flow(graph, **build) as flow, ExitStack() as opened:
         for name, values in inputs.items():
@@ -74,19 +78,25 @@ def run_recorded(
         heard, batch, saved = last.enter_context(deferred_interrupts()), 1, time.monotonic()
         if probe:
             opened.enter_context(probing(flow, probe, heard, paced=bool(pace)))
+        save()
         while flow.ticks < ticks and not heard:
             if pace:
                 pace.wait(heard)
                 batch = 1
             started = time.monotonic()
-            pieces.append(_play(flow, inputs, min(batch, ticks - flow.ticks)))
+            try:
+                pieces.append(_play(flow, inputs, min(batch, ticks - flow.ticks)))
+            except FlowError:
+                with suppress(FlowError):  # The flow itself cannot be saved, but its outputs can.
+                    save()
+                raise
             batch = 2 * batch if time.monotonic() < started + _BATCH_SECONDS else max(batch // 2, 1)
             if time.monotonic() > saved + save_every:
                 save()
                 saved = time.monotonic()
         save()
         if out and not heard:
-            report(out)
+            conclude(out)
     return flow, pieces[0], pace.missed if pace else 0
 
 

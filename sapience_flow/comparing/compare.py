@@ -25,7 +25,8 @@ from ..tools.versions import versions
 from .comparison import Comparison
 from .jobs import finished, run_all
 from .metrics import Metric
-from .sources import Parcel, Sources
+from .parcel import Parcel
+from .sources import Sources
 from .trial import Outcome, Setting
 lazy from ..agents.embodiment import Embodiment
 lazy from ..agents.opening import body_maker, opened
@@ -50,7 +51,7 @@ def compare(
     device: str = "auto",
     workers: int | None = None,
     cluster: str | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Comparison:
     """Let each graph live for `ticks` steps on each of `seeds` seeds, and judge it by the first.
 
@@ -62,19 +63,21 @@ def compare(
     workers = None if workers is None else whole_number("workers", workers, least=1)
     first_seed, judge = whole_number("seed", seed, least=0), Metric.of(metric, bar)
     require_known(device)
+    tell = progress or (lambda done, total: None)
     contenders: list[tuple[str, Graph | None]] = [*_contenders(graphs, grid or {}, seeds)]
     make, identity, body_code = _body(body, body_args, contenders)
-    contenders += [(RANDOM, None)] * baseline
+    contenders += [(RANDOM, None)] * bool(baseline)
 
     keys: dict[str, dict[int, str]] = {}
     jobs: dict[str, tuple[Parcel, int]] = {}
     twins: Counter[str] = Counter()
     for name, graph in contenders:
-        kinds = {type(node.component) for node in graph.plan.nodes.values()} if graph else set()
+        nodes = graph.plan.nodes.values() if graph else ()
+        kinds = dict.fromkeys(type(node.component) for node in nodes)
         record, sources = GraphRecord.of(graph) if graph else None, Sources([*kinds, *body_code])
         setting = Setting(record, [*kinds], make, ticks, device, versions())
         with blaming(f"{name} cannot be sent to a worker"):
-            parcel = sources.parcel(setting)
+            parcel = Parcel.of(setting, sources)
         depends = record and astuple(record), sources.digest(), identity, ticks, device, versions()
         # The same graph given twice gets other seeds, or it would only ever tie with itself.
         start = first_seed + _TWIN_SEEDS * twins[repr(depends)]
@@ -84,11 +87,11 @@ def compare(
         jobs |= {key: (parcel, s) for s, key in keys[name].items()}
 
     outcomes = {key: outcome for key in jobs if (outcome := finished(key))}
-    progress(reused := len(outcomes), len(jobs))
+    tell(reused := len(outcomes), len(jobs))
 
     def done(key: str, outcome: Outcome) -> None:
         outcomes[key] = outcome
-        progress(len(outcomes), len(jobs))
+        tell(len(outcomes), len(jobs))
 
     if waiting := {key: job for key, job in jobs.items() if key not in outcomes}:
         run_all(waiting, workers, cluster, done)
@@ -112,6 +115,8 @@ def _contenders(
         named = [
             (f"graph {n}" if isinstance(g, Graph) else str(g), g) for n, g in enumerate(graphs, 1)
         ]
+    if not isinstance(grid, Mapping):
+        raise FlowError('A grid maps names to lists, as in {"decider.trace": [0.5, 0.9]}.')
     for name, values in grid.items():
         if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
             raise FlowError(f"The grid needs a list of values for {name}, not {values!r}.")
@@ -137,11 +142,12 @@ def _body(
             Embodiment(graph, body.observation_space, body.action_space)
         code: list[Any] = [make.func, type(getattr(body, "unwrapped", body)), type(body)]
         identity: Any = [name.rpartition(":")[2], arguments]
-        if make.func is gymnasium.make and (spec := body.spec):  # A worker may not know the id.
+        if make.func is gymnasium.make:  # A worker may not know the id.
+            spec = gymnasium.spec(str(getattr(body.unwrapped.spec, "id", name)))
             creator = spec.entry_point
             code.append(load_env_creator(creator) if isinstance(creator, str) else creator)
-            make = partial(gymnasium.make, replace(spec, entry_point=code[-1]))
-            identity = vars(spec) | {"entry_point": getattr(code[-1], "__qualname__", creator)}
+            make = partial(gymnasium.make, replace(spec, entry_point=code[-1]), **make.keywords)
+            identity.append(vars(spec) | {"entry_point": None})
     return make, json.dumps(identity, sort_keys=True, default=_as_data), code
 
 

@@ -14,7 +14,7 @@ from ..errors import FlowError, blaming, describe
 from ..kernels.cache import cache_folder
 from ..storage.atomic import replacing
 from ..storage.container import parse
-from .sources import Parcel
+from .parcel import Parcel
 from .trial import Outcome, attempt
 
 Jobs = Mapping[str, tuple[Parcel, int]]

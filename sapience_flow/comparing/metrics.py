@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from numbers import Real
 from statistics import fmean
 from typing import NamedTuple
 
@@ -25,12 +26,12 @@ class Metric(NamedTuple):
 
     @classmethod
     def of(cls, metric: str | Callable[[Outcome], float] | None, bar: float | None) -> Metric:
-        if not (bar is None or (isinstance(bar, int | float) and math.isfinite(bar))):
+        if not (bar is None or (isinstance(bar, Real) and math.isfinite(bar))):
             raise FlowError(f"The bar is a return to reach, not {bar!r}.")
         metric = metric or ("final_return" if bar is None else TO_BAR)
         if callable(metric):
             return cls(getattr(metric, "__name__", "metric"), metric, bar)
-        if metric in _METRICS:
+        if str(metric) in _METRICS:
             return cls(metric, _METRICS[metric], bar)
         if metric != TO_BAR:
             raise FlowError(

@@ -1,117 +1,93 @@
-"""The code behind a run: a digest that changes when it is edited, and a parcel that carries it."""
+"""The code behind a run, and a digest that changes with it, on disk or in memory."""
 
 import ast
 import hashlib
-import linecache
-import pickle
 import site
 import sys
 import sysconfig
-import uuid
 from collections.abc import Iterable, Iterator
-from importlib.util import resolve_name
+from contextlib import suppress
+from importlib.util import decode_source, find_spec, resolve_name
 from pathlib import Path
-from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
-lazy import cloudpickle
+from .likeness import Likeness
 
 _OURS = __name__.partition(".")[0]
 
 
-class Parcel(NamedTuple):
-    """An object with the user's own code in it, for a process that may not have their files."""
-
-    pickled: bytes
-    lines: dict[str, list[str]]
-
-    def open(self) -> Any:
-        for file, lines in self.lines.items():  # Kernels are compiled from their text.
-            linecache.cache[file] = (sum(map(len, lines)), None, lines, file)
-        return pickle.loads(self.pickled)
-
-
 class Sources:
-    """The modules that define some classes and functions, and the user's own that those import."""
+    """Some classes and functions, their modules, and the user's own modules that those import."""
 
     def __init__(self, roots: Iterable[Any]) -> None:
-        roots = [base for root in roots for base in getattr(root, "__mro__", [root])]
-        self.own: dict[str, ModuleType] = {}
-        self.contents: set[bytes] = set()
-        for name in {_OURS, *(getattr(root, "__module__", _OURS) for root in roots)}:
-            self._add(name, whole=True)
-        if any("<locals>" in getattr(root, "__qualname__", "") for root in roots):
-            self.contents.add(uuid.uuid4().bytes)  # Its text does not say what it has captured.
-        functions = (f for root in roots for f in (root, *vars(root).values()))
-        self.cells = {
-            function.__code__.co_filename
-            for function in functions
-            if isinstance(function, FunctionType) and function.__module__ in self.own
-        }
+        self.files: dict[str, str] = {}
+        self.texts: dict[str, str] = {}
+        self.libraries: dict[str, object] = {}
+        roots = [*roots]
+        bases = (base for root in roots for base in getattr(root, "__mro__", [root]))
+        for name in sorted({_OURS, *(getattr(base, "__module__", _OURS) for base in bases)}):
+            self._add(name)
+            if name not in self.files and name.partition(".")[0] not in sys.stdlib_module_names:
+                self.libraries[name] = _package_digest(name)
+        likeness = Likeness({*self.files, "__main__"})
+        self.memory, self.reached = [*map(likeness.of, roots)], likeness.reached.values()
 
     def digest(self) -> str:
-        return hashlib.sha256(b"\0".join(sorted(self.contents))).hexdigest()
+        texts = {name: self.texts[file] for name, file in self.files.items()}
+        everything = sorted(texts.items()), sorted(self.libraries.items()), self.memory
+        return hashlib.sha256(repr(everything).encode()).hexdigest()
 
-    def parcel(self, content: object) -> Parcel:
-        modules = [module for name, module in self.own.items() if name != "__main__"]
-        fresh = [
-            m for m in modules if m.__name__ not in cloudpickle.list_registry_pickle_by_value()
-        ]
-        for module in fresh:
-            cloudpickle.register_pickle_by_value(module)
-        try:
-            pickled = cloudpickle.dumps(content)
-        finally:
-            for module in fresh:
-                cloudpickle.unregister_pickle_by_value(module)
-        namespaces = (value for m in self.own.values() for value in vars(m).values())
-        files = {f.__code__.co_filename for f in namespaces if isinstance(f, FunctionType)}
-        files |= self.cells | {str(_file(module)) for module in self.own.values()}
-        return Parcel(pickled, {f: linecache.getlines(f) for f in files if not _is_installed(f)})
-
-    def _add(self, name: str, *, whole: bool) -> None:
-        """An installed package counts `whole` if it defines a root, and else by its version."""
-        module, top = sys.modules.get(name), name.partition(".")[0]
-        if module is None or name in self.own or top in sys.stdlib_module_names - {"__main__"}:
+    def _add(self, name: str) -> None:
+        """An installed library counts by when it was installed."""
+        parent, top = name.rpartition(".")[0], name.partition(".")[0]
+        if name in self.files or top in {*sys.stdlib_module_names, _OURS} - {"__main__"}:
             return
-        file = _file(module)
-        if top == _OURS or (file and _is_installed(file)):
-            version = getattr(sys.modules[top], "__version__", "")
-            self.contents.add(_package_digest(name) if whole else f"{top} {version}".encode())
-        elif file:
-            self.own[name] = module
-            self.contents.add(text := Path(file).read_bytes())
-            for imported in _imports(text, module) if file.endswith(".py") else ():
-                self._add(imported, whole=False)
-        elif not hasattr(module, "__path__"):
-            self.own[name] = module
-            self.contents.add(uuid.uuid4().bytes)  # A notebook's code may be anything by next time.
+        if parent:
+            self._add(parent)
+        if (parent and parent not in self.files) or not (file := _file(name)):
+            return
+        if not file.exists():  # A package with no __init__.py.
+            self.files[name], self.texts[str(file)] = str(file), ""
+        elif _is_installed(file) or file.suffix != ".py":
+            self.libraries.setdefault(name, file.stat().st_mtime_ns)
+        else:
+            self.files[name], self.texts[str(file)] = str(file), decode_source(file.read_bytes())
+            package = name if file.name == "__init__.py" else parent
+            for imported in _imports(self.texts[str(file)], package):
+                self._add(imported)
 
 
-def _file(module: ModuleType) -> str | None:
-    file = getattr(module, "__file__", None)
-    return file if file and Path(file).is_file() else None
+def _file(name: str) -> Path | None:
+    """Where a module's code is, whether or not it has been imported."""
+    if file := getattr(sys.modules.get(name), "__file__", None):
+        return Path(file) if Path(file).is_file() else None
+    with suppress(ImportError, ValueError, AttributeError):
+        if (spec := find_spec(name)) and spec.has_location:
+            return Path(str(spec.origin))
+        if spec and (folders := [*(spec.submodule_search_locations or ())]):
+            return None if _is_installed(Path(folders[0])) else Path(folders[0], "__init__.py")
+    return None
 
 
-def _is_installed(file: str) -> bool:
+def _is_installed(file: Path) -> bool:
     folders = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    return any(Path(file).is_relative_to(folder) for folder in folders)
+    return any(map(file.is_relative_to, folders))
 
 
-def _package_digest(name: str) -> bytes:
+def _package_digest(name: str) -> str:
     """Of all the code in the packages that hold a module, wherever each of them lies."""
     parts = name.split(".")
-    holders = (sys.modules[".".join(parts[:n])] for n in range(1, len(parts) + 1))
+    holders = (sys.modules.get(".".join(parts[:n])) for n in range(1, len(parts) + 1))
     folders = {Path(folder) for module in holders for folder in getattr(module, "__path__", ())}
-    files = {file for folder in folders for file in folder.rglob("*.py")}
-    texts = (file.read_bytes() for file in files or [Path(_file(sys.modules[name]) or "")])
-    return hashlib.sha256(b"\0".join(sorted(texts))).digest()
+    files = {file for folder in folders for file in folder.rglob("*.py")} | {_file(name)}
+    texts = (file.read_bytes() for file in sorted(filter(None, files)) if file.exists())
+    return hashlib.sha256(b"\0".join(texts)).hexdigest()
 
 
-def _imports(text: bytes, module: ModuleType) -> Iterator[str]:
+def _imports(text: str, package: str) -> Iterator[str]:
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            base = resolve_name("." * node.level + (node.module or ""), module.__package__)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            base = resolve_name("." * node.level + (node.module or ""), package)
             yield from (base, *(f"{base}.{alias.name}" for alias in node.names))

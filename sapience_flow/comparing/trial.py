@@ -15,7 +15,7 @@ from ..errors import FlowError, describe
 from ..graph.graph import Components
 from ..graph.record import GraphRecord
 from ..tools.versions import versions
-from .sources import Parcel
+from .parcel import Parcel
 
 
 @dataclass
@@ -45,7 +45,8 @@ class Setting:
 def attempt(key: str, parcel: Parcel, seed: int) -> tuple[str, Outcome]:
     """A failure is an outcome too."""
     try:
-        return key, _live(parcel.open(), seed)
+        with parcel.opened() as setting:
+            return key, _live(setting, seed)
     except (Exception, SystemExit) as error:
         return key, Outcome(error=describe(error))
 

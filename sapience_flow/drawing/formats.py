@@ -1,14 +1,13 @@
 """A diagram as a file, in the format that its suffix names."""
 
 import os
-from pathlib import Path
 
 lazy import pygraphviz
 
 from .. import extras
 from ..errors import FlowError
 from ..graph.plan import Plan
-from ..storage.atomic import replacing
+from ..storage.atomic import as_path, replacing
 from .diagram import Diagram
 from .dot import to_dot
 from .mermaid import to_mermaid
@@ -21,7 +20,7 @@ _IMAGES = (".svg", ".png")
 
 
 def draw(plan: Plan, path: str | os.PathLike[str], *, brief: bool) -> None:
-    suffix = Path(path).suffix.lower()
+    suffix = as_path(path).suffix.lower()
     if suffix not in (*_IMAGES, *_TEXTS):
         raise FlowError(f"Cannot draw {path}. Name it .svg, .png, .dot or, for Mermaid, .mmd.")
     if suffix in _IMAGES and len(plan.nodes) > MOST_NODES:

@@ -71,12 +71,16 @@ def _changed(
 
 def _parts(plan: Plan) -> dict[str, str]:
     parts = {f"input {name}": str(port.member.type) for name, port in plan.inputs.items()}
-    parts |= {f"node {path}": type(node.component).__name__ for path, node in plan.nodes.items()}
+    parts |= {f"node {path}": _kind(node) for path, node in plan.nodes.items()}
     for phase in plan.phases:
         terms = [f"while {phase.condition.path}", f"passes {phase.passes}"]
         terms += [f"after {phase.after.name}"] if phase.after else []
         parts[f"phase {phase.name}"] = ", ".join(terms + ["learns"] * phase.learns)
     return parts | {f"output {name}": port.path for name, port in plan.outputs.items()}
+
+
+def _kind(node: Node) -> str:
+    return type(node.component).__qualname__.rpartition("<locals>.")[2]
 
 
 def _retuned(old: Node, new: Node) -> Iterator[Change]:

@@ -50,6 +50,8 @@ class Flow:
     _inputs: dict[str, Exchange]
     _player: Player | None
     _partial: PartialTick | None
+    _moving: Array | bool = True
+    """Which agents the present tick is for."""
 
     def __init__(
         self,
@@ -309,12 +311,12 @@ class Flow:
     def _only(self, moving: Array) -> Iterator[None]:
         """In this block, `tick` passes by each agent whose flag is false."""
         self._partial = self._partial or PartialTick(self._schedule, self._device)
-        whole = self._program
+        whole, self._moving = self._program, moving
         try:
             with self._partial.only(moving) as self._program:
                 yield
         finally:
-            self._program = whole
+            self._program, self._moving = whole, True
 
     @contextmanager
     def _watched(self, watcher: Action) -> Iterator[None]:

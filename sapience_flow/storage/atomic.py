@@ -13,12 +13,16 @@ UNFINISHED = ".*.partial"
 """What a killed writer leaves behind."""
 
 
+def as_path(path: str | os.PathLike[str]) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise FlowError(f"Give a path, not {path!r:.60}.")
+    return Path(path)
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is safely on the disk."""
-    if not isinstance(path, str | os.PathLike):
-        raise FlowError(f"Give a path to write to, not {path!r:.60}.")
-    target = Path(path).resolve()
+    target = as_path(path).resolve()
     partial = target.parent / UNFINISHED.replace("*", uuid.uuid4().hex)
     try:
         with partial.open("xb") as file:

@@ -8,7 +8,7 @@ from pathlib import Path
 lazy from filelock import FileLock, Timeout
 
 from ..errors import FlowError
-from .atomic import UNFINISHED
+from .atomic import UNFINISHED, as_path
 
 _LOCK = ".lock"
 _KEPT = 2
@@ -40,7 +40,7 @@ class RunFolder:
 @contextmanager
 def open_folder(path: str | os.PathLike[str], *, resume: bool) -> Iterator[RunFolder]:
     """A new or empty folder or, to resume, one with a checkpoint."""
-    folder, lock = RunFolder(Path(path)), FileLock(Path(path) / _LOCK, timeout=0)
+    folder, lock = RunFolder(as_path(path)), FileLock(Path(path) / _LOCK, timeout=0)
     try:
         folder.require(
             resume=resume

@@ -73,12 +73,15 @@ def bench(
     graph, ticks = as_graph(graph), whole_number("ticks", ticks, least=1)
     if body_args and not isinstance(body, str):
         raise FlowError("--body-arg needs a body that is given by name.")
+    grow = [grow] if isinstance(grow, str) else grow
     if grow and fit_rate is None:
         raise FlowError("Parameters grow only to fit a rate. Give --fit-rate too.")
     with ExitStack() as opened:
         env = None if body is None else opened.enter_context(living_in(body, body_args, None))
         if env is not None:
             graph = Embodiment(graph, *measure_body(env)[:2]).graph
+        elif not all(port.is_sized for port in graph.plan.inputs.values()):
+            raise FlowError("This graph leaves the sizes of its inputs open. Give it a --body.")
         trial = _Trial(env, device, ticks)
         sizes, limit = dict[str, int](), ""
         if fit_rate is not None:

@@ -64,8 +64,8 @@ def binned(times: Any, values: Array, most: int = 300) -> tuple[Array, Array]:
 def as_rgb(pixels: Array, least_width: int = 320) -> Array:
     """Bytes from black to white over the picture's range, or over 0 to 1 if it is nearly that."""
     known = np.isfinite(pixels)
-    low, high = pixels.min(initial=0, where=known), pixels.max(initial=0, where=known)
-    high = 1 if low == 0 and 0.5 < high < 1 else high
+    low, high = (pixels[known].min(), pixels[known].max()) if known.any() else (0, 1)
+    low, high = (0, 1) if low in (0, high) and 0.5 < high <= 1 else (low, high)
     shades = np.where(known, pixels - low, 0) / ((high - low) or 1) * 255
     shades, known = (np.atleast_3d(array) for array in (shades, known))
     zoom = max(min(-(-least_width // pixels.shape[1]), 2 * least_width // len(pixels)), 1)

@@ -28,7 +28,7 @@ from .versions import versions
 
 FORMAT = 1
 FACTS, VIEWS, GRAPH, DIAGRAM = "run.json", "views.npz", "graph.yaml", "graph.dot"
-TIMES = "(time)"
+TIMES, MOVING = "(time)", "(moving)"
 _LAP, _SAMPLED = 250, 31
 
 
@@ -40,7 +40,7 @@ class Episodes:
 
 @dataclass
 class Facts:
-    """A run as of its last checkpoint. `episodes` has an entry for each agent."""
+    """A run as of its last save. `episodes` has an entry for each agent."""
 
     format: int
     body: str | None
@@ -67,6 +67,9 @@ def keeping(
         if body is None:
             yield journal
             return
+        if flow.agents:
+            everyone, entry = np.ones(flow.agents, bool), Entry(tick, 1, ["moving"])
+            recorder.add(MOVING, lambda: flow._moving & everyone, everyone, entry)
         with Stopwatch(flow, _SAMPLED) as watch:
             laps = Entry(tick + _LAP - 1, _LAP, watch.labels)
             recorder.add(TIMES, watch.lap, watch.lap(), laps)
@@ -86,7 +89,12 @@ class Journal:
     def save(self, ticks: int, checkpoint: Callable[[Path], None], result: Result | None) -> None:
         """Recordings reach the disk first, so that they are never behind a checkpoint."""
         self.recorder.publish(durably=True)
-        self.folder.add(ticks, checkpoint)
+        try:
+            self.folder.add(ticks, checkpoint)
+        finally:  # A flow that has failed cannot be saved, but its run can still be reported.
+            self._write_facts(ticks, result)
+
+    def _write_facts(self, ticks: int, result: Result | None) -> None:
         path, self.facts.ticks = self.folder.path, ticks
         if result:
             self.facts.seconds = result.seconds

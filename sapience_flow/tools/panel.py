@@ -26,7 +26,7 @@ class Panel:
 
     def show(self, views: Iterable[View]) -> None:
         wanted = {
-            (place, view.title, *(view.series if isinstance(view, Plot) else ())): view
+            (place, *(_labels(view) if isinstance(view, Plot) else [view.title])): view
             for place, view in enumerate(views, _AFTER_THE_CONTROLS)
         }
         for key in self.shown.keys() - wanted.keys():
@@ -38,7 +38,7 @@ class Panel:
             elif isinstance(view, Picture):
                 self.shown[key].image = as_rgb(view.pixels, WIDTH)
             else:
-                self.shown[key].title, self.shown[key].data = _scaled(view)
+                self.shown[key].data = _scaled(view)[1]
 
     def _add(self, view: View, order: object) -> Any:
         if isinstance(view, Picture):
@@ -55,6 +55,7 @@ class Panel:
             ({"label": "at"}, *series),
             title=title,
             scales={"x": {"time": False}},
+            axes=({}, {"size": 58}),
             legend={"show": len(view.series) > 1, "live": False},
             height=_PLOT_HEIGHT,
             padding=(8, 16, 0, 0),
@@ -62,11 +63,16 @@ class Panel:
         )
 
 
+def _labels(plot: Plot) -> list[str]:
+    """A plot is made anew when one of these changes."""
+    return [_scaled(plot)[0], *plot.series]
+
+
 def _scaled(plot: Plot) -> tuple[str, tuple[Array, ...]]:
     """The page wants its places in order, and its axes have room for only a few digits."""
     series = np.array([*plot.series.values()], float)
     x = np.arange(series.shape[1], dtype=float) if plot.x is None else plot.x.astype(float)
     peak = np.abs(series).max(initial=0, where=np.isfinite(series))
-    unit = 1 if peak == 0 or 0.01 <= peak < 1e4 else 10 ** math.floor(math.log10(peak))
+    unit = 1 if peak == 0 or 0.1 <= peak < 1e3 else 1000 ** math.floor(math.log(peak, 1000))
     title = plot.title if unit == 1 else f"{plot.title}, in units of {unit:g}"
     return title, tuple(np.vstack([x, series / unit])[:, np.argsort(x)])

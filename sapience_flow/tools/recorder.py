@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..authoring.types import Array
 from ..errors import FlowError, blaming
 from ..running.flow import Flow
-from ..storage.atomic import replacing
+from ..storage.atomic import as_path, replacing
 from ..storage.container import parse
 from ..storage.folder import open_folder
 from ..storage.growing import GrowingArray
@@ -48,7 +48,7 @@ class Recording(NamedTuple):
 
 def recordings(folder: str | os.PathLike[str]) -> dict[str, Recording]:
     """All that a run has recorded, even if it is still going or has crashed."""
-    path, found = Path(folder, SUBFOLDER), {}
+    path, found = as_path(folder) / SUBFOLDER, {}
     if not (path / _INDEX).is_file():
         raise FlowError(f"There are no recordings in {folder}.")
     for name, entry in _read_index(path).items():
@@ -62,6 +62,8 @@ def recordings(folder: str | os.PathLike[str]) -> dict[str, Recording]:
 @contextmanager
 def record(flow: Flow, folder: str | os.PathLike[str], tracks: Sequence[str]) -> Iterator[None]:
     """Record each `PORT[:REDUCTION][@N]` into a new folder, for the length of a `with` block."""
+    if not isinstance(flow, Flow):
+        raise FlowError("It is a flow that is recorded, such as agent.flow.")
     wanted = parse_tracks(tracks, flow)
     with open_folder(folder, resume=False) as own, recording(flow, own.path, wanted, flow.ticks):
         yield
@@ -69,7 +71,8 @@ def record(flow: Flow, folder: str | os.PathLike[str], tracks: Sequence[str]) ->
 
 def parse_tracks(texts: Sequence[str], flow: Flow) -> dict[str, Track]:
     tracks: dict[str, Track] = {}
-    for text in [texts] if isinstance(texts, str) else texts:
+    listed: Any = texts if isinstance(texts, list | tuple | set) else [texts] * bool(texts)
+    for text in listed:
         track = Track.parse(text, flow.graph.plan)
         if tracks.setdefault(track.name, track) != track:
             raise FlowError(f"{track.name} is recorded twice, at different intervals.")

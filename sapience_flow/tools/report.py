@@ -2,11 +2,12 @@
 
 import base64
 import io
+import logging
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 lazy import jinja2
@@ -17,10 +18,10 @@ from .. import extras
 from ..agents.result import WINDOW
 from ..authoring.views import Picture, View
 from ..drawing.formats import render
-from ..errors import blaming
-from ..storage.atomic import replacing
+from ..errors import FlowError, blaming
+from ..storage.atomic import as_path, replacing
 from .charts import as_rgb, binned, chart, colours, encoded, legend
-from .journal import DIAGRAM, GRAPH, TIMES, Episodes, Facts, read_facts, read_views
+from .journal import DIAGRAM, GRAPH, MOVING, TIMES, Facts, read_facts, read_views
 from .recorder import SUBFOLDER, Recording, recordings
 
 PAGE = "report.html"
@@ -40,18 +41,18 @@ class Image(NamedTuple):
 
 def report(folder: str | os.PathLike[str]) -> Path:
     """Write `report.html` in a run's folder, and return its path. The run may still be going."""
-    path = Path(folder)
+    path = as_path(folder)
     facts = read_facts(path)
     tracks = recordings(path) if (path / SUBFOLDER).exists() else {}
     tracks = {name: track for name, track in tracks.items() if len(track.values)}
-    times = tracks.pop(TIMES, None)
+    times, moving = tracks.pop(TIMES, None), tracks.pop(MOVING, None)
     with blaming(f"The run in {folder} cannot be shown"):
-        charts = {name: _recorded(name, track, facts) for name, track in tracks.items()}
+        charts = {name: _recorded(name, track, facts, moving) for name, track in tracks.items()}
         standard = [charts.pop(name) for name in facts.charts if name in charts]
         sections = {
-            "Learning": [*_returns(facts.episodes), *standard],
+            "Learning": [*_returns(facts), *standard],
             "Time": [*_times(times)] if times else [],
-            "Inside the agent, at the last checkpoint": [*map(_view, read_views(path))],
+            "Inside the agent, when last saved": [*map(_view, read_views(path))],
             "Recordings": [*charts.values()],
         }
         drawable = (path / DIAGRAM).exists() and not extras.missing("pygraphviz")
@@ -72,6 +73,14 @@ def report(folder: str | os.PathLike[str]) -> Path:
     return path / PAGE
 
 
+def conclude(folder: str | os.PathLike[str]) -> None:
+    """The report at a run's end. The run has succeeded, whatever becomes of this."""
+    try:
+        report(folder)
+    except FlowError as error:
+        logging.getLogger("sapience_flow").warning("There is no report. %s", error)
+
+
 def _summary(facts: Facts) -> dict[str, object]:
     recent = [fmean(own.returns[-WINDOW:]) for own in facts.episodes if own.returns]
     summary = {
@@ -87,25 +96,35 @@ def _summary(facts: Facts) -> dict[str, object]:
     return {title: value for title, value in summary.items() if value}
 
 
-def _returns(agents: list[Episodes]) -> Iterator[Image]:
-    if not (agents := [own for own in agents if own.returns]):
+def _returns(facts: Facts) -> Iterator[Image]:
+    if not (agents := {k: own for k, own in enumerate(facts.episodes) if own.returns}):
         return
     with chart() as (figure, axes):
-        for own in agents:
+        lines = {}
+        for k, own in agents.items():
             sums, counts = np.cumsum([0, *own.returns]), np.arange(1, len(own.returns) + 1)
             means = (sums[counts] - sums[np.maximum(counts - WINDOW, 0)]) / counts.clip(max=WINDOW)
             if len(agents) == 1:
                 axes.plot(*binned(own.ends, np.array(own.returns)), ".", color="0.7", ms=3)
-            axes.plot(*binned(own.ends, means), "-" if len(means) > 1 else "o")
+            label = "\n".join([f"agent {k}", *(f"{n}={v[k]}" for n, v in facts.vary.items())])
+            (lines[label],) = axes.plot(*binned(own.ends, means), "-" if len(means) > 1 else "o")
+        if 1 < len(lines) <= _MOST_LINES:
+            legend(axes, lines)
         axes.set(xlabel="Step", ylabel="Return")
     whose = "Each agent's return" if len(agents) > 1 else "Return"
     yield _drawn(f"{whose}, as the mean of the last {WINDOW} episodes", figure)
 
 
-def _recorded(name: str, track: Recording, facts: Facts) -> Image:
+def _recorded(name: str, track: Recording, facts: Facts, moving: Recording | None) -> Image:
+    """The ticks on which some agents of a population waited are left out."""
     entries = track.values.reshape(len(track.values), facts.agents or 1, -1)
     stride = -(-entries.shape[2] // _MOST_ROWS)
-    ticks, means = binned(track.ticks, entries[:, :, ::stride], 60 if name in facts.charts else 300)
+    times: Any = track.ticks
+    values = entries[:, :, ::stride]
+    if moving and (waits := moving.ticks.start + np.flatnonzero(~moving.values.all(axis=1))).size:
+        kept = ~np.isin(times, waits)
+        times, values = (np.array(times)[kept], values[kept]) if kept.any() else (times, values)
+    ticks, means = binned(times, values, 60 if name in facts.charts else 300)
     rows = means.mean(axis=1).T
     with chart() as (figure, axes):
         if len(rows) > _MOST_LINES:
@@ -113,7 +132,8 @@ def _recorded(name: str, track: Recording, facts: Facts) -> Image:
             figure.colorbar(axes.imshow(rows, aspect="auto", extent=extent, interpolation="none"))
             axes.set_ylabel("Entry")
         else:
-            lines = axes.plot(ticks, rows.T, "-" if len(ticks) > 1 else "o")
+            broken = len(ticks) == 1 or np.isnan(rows).any()
+            lines = axes.plot(ticks, rows.T, ".-" if broken else "-")
             if len(lines) > 1:
                 legend(axes, {f"[{entry}]": line for entry, line in enumerate(lines)})
         axes.set_xlabel("Tick")

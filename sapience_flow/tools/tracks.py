@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -13,14 +14,15 @@ from ..graph.plan import Plan
 from ..running.flow import Flow
 
 REDUCTIONS: dict[str, Callable[..., Any]] = {
-    "mean": np.mean,
-    "min": np.min,
-    "max": np.max,
-    "sum": np.sum,
-    "norm": np.linalg.norm,
-    "argmax": np.argmax,
-    "nonzero": np.count_nonzero,
+    "mean": np.nanmean,
+    "min": np.nanmin,
+    "max": np.nanmax,
+    "sum": np.nansum,
+    "norm": lambda entries, axis: np.linalg.norm(np.nan_to_num(entries), axis=axis),
+    "argmax": lambda entries, axis: np.nan_to_num(entries, nan=-np.inf).argmax(axis),
+    "nonzero": lambda entries, axis: np.count_nonzero(np.nan_to_num(entries), axis),
 }
+"""Each leaves missing entries out."""
 _FORM = re.compile(r"([^:@]+)(?::([^@]*))?(?:@0*([1-9][0-9]{0,17}))?")
 
 
@@ -53,7 +55,8 @@ class Track(NamedTuple):
         if not self.reduction:
             return whole
         entries = whole.reshape(*whole.shape[: flow.agents is not None], -1)
-        return np.asarray(REDUCTIONS[self.reduction](entries, axis=-1))
+        with warnings.catch_warnings(action="ignore"):  # With all missing, NaN is the answer.
+            return np.asarray(REDUCTIONS[self.reduction](entries, axis=-1))
 
     def reader(self, flow: Flow) -> Callable[[], bytes]:
         """The quickest way to its value's bytes, until the flow's schedule changes."""

@@ -37,6 +37,13 @@ class Corridor(gymnasium.Env):
     def close(self):
         Path("closed").touch()
 """
+DOOMED = """
+import parts
+
+class Leaky(parts.Leaky):
+    def step(self):
+        assert self.x[0] >= 0
+"""
 SLICED = """
 import sapience_flow as sf, parts
 
@@ -186,6 +193,27 @@ def test_recorded_data_can_be_run_in_real_time_recorded_and_reported(sapience, w
     assert "Deadlines missed: " in sapience(f"{line} --out run --record fast.x@2 --rate 900")[2]
     assert np.load("run/recordings/fast.x.npy").tolist() == [[1, 2], [5, 6]]
     assert "fast.x" in Path(sapience("report run")[1].strip()).read_text("utf-8")
+
+
+def test_a_step_that_fails_on_recorded_data_leaves_the_outputs_so_far(sapience, write):
+    write("doomed.py", DOOMED)
+    write("data.csv", "a,b\n" + "1,2\n" * 9 + "-1,2\n")
+    line = (
+        "run smooth.yaml --components doomed.py --input signal=data.csv --out run --record fast.y"
+    )
+    assert sapience(line)[0] == 2
+    assert len(np.load("run/smooth.npy")) >= 1
+    assert len(np.load("run/recordings/fast.y.npy")) == 9
+    assert sapience("report run")[0] == 0
+
+
+def test_a_run_does_not_resume_in_a_body_with_another_mapping(sapience, write):
+    write(
+        "set.py", "from body import Corridor\ndef make(settings):\n    return Corridor(**settings)"
+    )
+    line = "run no_archive --body set.py:make --ticks 3 --out run --body-arg"
+    assert sapience(f'{line} settings={{"length":2}}')[0] == 0
+    assert '{"length": 2}, not in' in sapience(f'{line} settings={{"length":3}} --resume')[2]
 
 
 def test_compare_and_bench_give_json(sapience):

@@ -6,8 +6,11 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+import gymnasium
 import pytest
 from distributed import LocalCluster
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.wrappers import TransformReward
 
 import sapience_flow as sf
 from sapience_flow.cli.options import components_in
@@ -135,6 +138,60 @@ def test_a_class_made_by_a_function_is_never_taken_for_its_twin(pulling):
     assert strong == pytest.approx(weak + 2)
 
 
+def test_code_that_was_edited_after_its_import_is_not_taken_for_the_edit(pulling, write):
+    graph = pulling()
+    write("own/pulling_helper.py", HELPER.format(bonus=3.0))
+    old, new = (compare([g], seeds=1).standings[0].score for g in (graph, pulling(bonus=3.0)))
+    assert new == pytest.approx(old + 3)
+
+
+AWKWARD = """
+import functools, threading
+import sapience_flow as sf
+
+LOCK = threading.Lock()
+
+@functools.cache
+def twice(x):
+    return 2 * x
+
+class Late(sf.Component):
+    action = sf.Output("float32[1]")
+
+    def step(self):
+        import late_helper
+        self.action = twice(late_helper.LEVEL)
+
+class Locked(Late):
+    def step(self):
+        with LOCK:
+            super().step()
+"""
+
+
+@pytest.mark.parametrize("name", ["Late", "Locked"])
+def test_late_imports_are_watched_and_caches_and_locks_travel(name, pulling, write):
+    found = []
+    for level in (1, 2, 2):
+        write("own/late_helper.py", f"LEVEL = {level}")
+        kinds = components_in([Path(write("own/awkward.py", AWKWARD))])
+        graph = sf.Graph(
+            nodes={"a": {"type": name}}, outputs={"action": "a.action"}, components=kinds
+        )
+        found.append(compare([graph], seeds=2))
+    assert found[1].standings[0].score == pytest.approx(found[0].standings[0].score + 2)
+    assert [comparison.reused for comparison in found] == [0, 0, 2]
+
+
+def test_a_registered_factory_may_wrap_its_body(pulling, monkeypatch):
+    def doubled():
+        return TransformReward(gymnasium.make("CartPole-v1"), lambda reward: 2 * reward)
+
+    monkeypatch.setitem(gymnasium.registry, "Twice-v0", EnvSpec("Twice-v0", doubled))
+    found = sf.compare("no_archive", "Twice-v0", seeds=1, ticks=5, metric="total_reward")
+    assert [own.score for own in found.standings] == [10, 10]
+
+
 def test_an_interrupted_comparison_resumes(pulling):
     def interrupt(done, _):
         if done == 2:
@@ -183,6 +240,8 @@ def test_names_stay_text(pulling, tmp_path):
         ({"grid": {"pull.force": 3}}, "needs a list of values"),
         ({"grid": {"pull.farce": [3]}}, "Did you mean 'force'"),
         ({"grid": {"pull.force": range(10**6)}}, "6,000,000 runs"),
+        ({"grid": ["pull.force"]}, "A grid maps names"),
+        ({"body_args": ["a"]}, "as a mapping"),
         ({"seeds": 0}, "seeds"),
         ({"device": "gpu"}, "no device 'gpu'"),
         ({"body_args": {"nothing": 1}}, "does not open"),

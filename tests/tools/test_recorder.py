@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import sapience_flow as sf
 
-from parts import SMALL, SMOOTH, NoiseKernel, parse, ramp
+from parts import SMALL, SMOOTH, NoiseKernel, one_node, parse, ramp
 
 
 def noise(**options):
@@ -74,6 +74,35 @@ def test_a_resumed_run_records_what_an_unbroken_one_does(agents, tmp_path):
         assert_array_equal(broken[name].values, whole[name].values)
     assert broken["decider.value"].ticks == range(101, 302)
     assert_array_equal(broken["decider.value"].values, whole["decider.value"].values[101:])
+
+
+def test_the_rows_for_which_an_agent_waited_are_marked(tmp_path):
+    graph, options = sf.load_graph("sapience_plus", overrides=SMALL), {"record": ["observation"]}
+    for ticks, resume in ((150, False), (300, True)):
+        sf.run(
+            graph,
+            "CartPole-v1",
+            ticks=ticks,
+            agents=2,
+            out=tmp_path / "a",
+            resume=resume,
+            **options,
+        )
+    both = sf.recordings(tmp_path / "a")
+    assert not both["(moving)"].values.all()
+    for k in range(2):
+        sf.run(graph, "CartPole-v1", ticks=300, seed=k, out=tmp_path / str(k), **options)
+        own = both["observation"].values[both["(moving)"].values[:, k], k]
+        assert_array_equal(own, sf.recordings(tmp_path / str(k))["observation"].values)
+
+
+def test_reductions_leave_missing_entries_out(tmp_path):
+    flow = one_node("Retina", "step", {"observation": "float32[3]"})
+    expected = {"mean": -3.5, "min": -4, "max": -3, "sum": -7, "norm": 5, "argmax": 1, "nonzero": 2}
+    with sf.record(flow, tmp_path, [f"observation:{name}" for name in expected]):
+        flow.tick(observation=[None, -3, -4])
+        flow.tick(observation=None)
+    assert [found.values[0] for found in sf.recordings(tmp_path).values()] == [*expected.values()]
 
 
 def test_recordings_outlive_a_crash(write):

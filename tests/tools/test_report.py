@@ -9,6 +9,7 @@ import pytest
 
 import sapience_flow as sf
 from sapience_flow import extras
+from sapience_flow.tools.charts import as_rgb
 
 from parts import MARKUP, SMALL, Corridor, Marked, marked
 
@@ -67,6 +68,23 @@ def test_a_view_that_fails_does_not_lose_the_run(tmp_path, caplog):
 
     assert sf.run(marked(Broken), Corridor(), ticks=9, out=tmp_path).ticks == 9
     assert "_it.views: ValueError: assignment destination is read-only" in caplog.text
+
+
+def test_a_run_whose_node_fails_can_still_be_reported(tmp_path):
+    class Doomed(Marked):
+        count = sf.State("int64[]", learned=True)
+
+        def step(self):
+            self.count += 1
+            assert self.count < 20
+
+    with pytest.raises(sf.FlowError, match="at tick 19"):
+        sf.run(marked(Doomed), Corridor(), out=tmp_path)
+    assert json.loads((tmp_path / "run.json").read_bytes())["episodes"][0]["returns"] == [5] * 3
+
+
+def test_a_picture_on_any_scale_runs_from_black_to_white():
+    assert {*as_rgb(1000 + np.eye(3)).flat} == {*as_rgb(1e-6 * np.eye(3)).flat} == {0, 255}
 
 
 def test_only_a_declared_port_can_be_charted():
