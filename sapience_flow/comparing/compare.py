@@ -3,10 +3,9 @@
 import hashlib
 import json
 import math
-import os
 import uuid
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 from functools import partial
 from itertools import product
@@ -108,7 +107,7 @@ def _contenders(
     grid: Mapping[str, Sequence[Any]],
     seeds: int,
 ) -> Iterator[tuple[str, Graph]]:
-    graphs = [graphs] if isinstance(graphs, str | os.PathLike | Graph) else graphs
+    graphs = graphs if isinstance(graphs, Iterable) and not isinstance(graphs, str) else [graphs]
     if isinstance(graphs, Mapping):
         named = [(str(name), graph) for name, graph in graphs.items()]
     else:

@@ -26,7 +26,6 @@ THREADS_TO_A_PROCESSOR = 1024
 """As many as have room for their registers."""
 LARGE = 1 << 14
 """The entries that one of a kernel's arrays needs, for more blocks than one to be of use."""
-COOPERATIVE = True
 
 _compiled: dict[tuple[int, str], Any] = {}
 
@@ -55,7 +54,7 @@ class Launch:
 
     def __call__(self) -> None:
         # An agent's blocks wait for one another, so the driver must run them all at once.
-        together = COOPERATIVE and self.grid[1] > 1
+        together = self.grid[1] > 1
         _compiled[self.key](self.grid, self.block, self.arguments, 0, None, together)
 
 
