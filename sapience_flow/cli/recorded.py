@@ -63,6 +63,9 @@ def run_recorded(
             port = graph.plan.inputs[name]  # A fault in the last row stops the first tick.
             lone = Exchange(port, flow._schedule.storage(port), flow._device, population=False)
             lone.sequence(values, ticks, 0)
+        heard = last.enter_context(deferred_interrupts())
+        if probe:
+            opened.enter_context(probing(flow, probe, heard, paced=bool(pace)))
         folder = out and opened.enter_context(open_folder(out, resume=False))
         journal = folder and opened.enter_context(keeping(folder, flow, record, 0, None))
         pieces = [_play(flow, inputs, 0)]
@@ -75,10 +78,8 @@ def run_recorded(
                         np.save(file, array)
                 journal.save(flow.ticks, flow.save, None)
 
-        heard, batch, saved = last.enter_context(deferred_interrupts()), 1, time.monotonic()
-        if probe:
-            opened.enter_context(probing(flow, probe, heard, paced=bool(pace)))
         save()
+        batch, saved = 1, time.monotonic()
         while flow.ticks < ticks and not heard:
             if pace:
                 pace.wait(heard)

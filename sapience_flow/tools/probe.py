@@ -76,7 +76,7 @@ class Probe:
         gui.add_button("Step").on_click(self._step)
         paths = (path for path, port in plan.ports.items() if math.prod(port.type.shape))
         self.chosen = gui.add_dropdown("Show", [_NOTHING, *sorted(paths)])
-        self.titles = charted(plan)
+        self.titles, self.viewable = charted(plan), True
         self.histories: dict[str, History] = {}
         self.noting: list[tuple[Callable[[bytes], None], Callable[[], bytes]]] = []
 
@@ -113,12 +113,19 @@ class Probe:
             self.status.value = f"{self.flow.ticks:,}"
             plots = (h.view(self.titles.get(path, path)) for path, h in self.histories.items())
             self.plots.show(plots)
-            self.inside.show(self.flow.views())
+            self._look_inside()
             self.stage.refresh()
         # One slow refresh, such as the first with its imports, does not put the next one off.
         ended = perf_counter()
         usual, self.cost = min(self.cost, ended - started), ended - started
         self.due = ended + max(usual / self.share, _FASTEST)
+
+    def _look_inside(self) -> None:
+        try:
+            self.inside.show(self.flow.views() if self.viewable else ())
+        except FlowError as error:
+            self.viewable = False
+            log.warning("The probe goes on without views. %s", error)
 
 
 class History:

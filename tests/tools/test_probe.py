@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 import sapience_flow as sf
 from sapience_flow.tools.probe import probing
 
-from parts import MARKUP, SMALL, Corridor, marked
+from parts import MARKUP, SMALL, Corridor, Marked, marked
 
 expect.set_options(timeout=30_000)
 
@@ -119,6 +119,16 @@ def test_it_listens_on_loopback_alone_and_opens_no_tunnel(monkeypatch, capsys):
         probe.server.request_share_url()
     assert not tunnels
     assert capsys.readouterr().out == ""
+
+
+def test_a_view_that_fails_does_not_stop_the_run(monkeypatch, caplog):
+    class Broken(Marked):
+        def views(self):
+            yield sf.Picture("flat", self.y)
+
+    monkeypatch.setattr(viser.ViserServer, "get_clients", lambda _: {0: None})
+    assert sf.run(marked(Broken), Corridor(), ticks=9, probe=0).ticks == 9
+    assert "_it.views: a picture has rows" in caplog.text
 
 
 def test_it_changes_no_numbers(monkeypatch):
