@@ -15,6 +15,12 @@ import sapience_flow as sf
 from parts import SMALL
 
 
+@pytest.fixture(autouse=True)
+def no_reports(monkeypatch):
+    """They take a second each, and have tests of their own."""
+    monkeypatch.setattr("sapience_flow.agents.run.conclude", lambda _: None)
+
+
 class Drift(gymnasium.Env):
     """A body of the user's own, which cannot give its state."""
 
@@ -67,7 +73,7 @@ def test_a_resumed_run_equals_an_unbroken_one(body, tmp_path):
     assert [path.name for path in sorted(tmp_path.glob("[!.]*"))] == [
         "checkpoint-000000000000200.sflow",
         "checkpoint-000000000001100.sflow",
-        "graph.yaml",
+        *("graph.dot", "graph.yaml", "recordings", "run.json", "views.npz"),
     ]
 
 
@@ -91,10 +97,10 @@ def test_a_body_that_cannot_give_its_state_starts_a_new_episode(tmp_path, caplog
 )
 def test_another_run_never_touches_the_folder(options, message, tmp_path):
     run(ticks=5, out=tmp_path)
-    before = {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
+    before = {path: path.read_bytes() for path in tmp_path.rglob("[!.]*.*")}
     with pytest.raises(sf.FlowError, match=message):
         run(**{"ticks": 9, "out": tmp_path, "resume": True, **options})
-    assert {path: path.read_bytes() for path in tmp_path.glob("[!.]*")} == before
+    assert {path: path.read_bytes() for path in tmp_path.rglob("[!.]*.*")} == before
 
 
 def test_an_open_body_with_other_arguments_is_another_body(tmp_path):
