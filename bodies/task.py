@@ -1,4 +1,4 @@
-"""What the small tasks share."""
+"""What the tasks share."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
-class Task(gymnasium.Env[Array, Any]):
+class Task(gymnasium.Env[Any, Any]):
     """A task whose whole state is the attributes named in `saved`, so that a run can resume."""
 
     saved: tuple[str, ...] = ()
@@ -19,7 +19,7 @@ class Task(gymnasium.Env[Array, Any]):
         """Set up an episode."""
         raise NotImplementedError
 
-    def observe(self) -> Array:
+    def observe(self) -> Any:
         raise NotImplementedError
 
     def act(self, action: Any) -> tuple[float, bool]:
@@ -32,14 +32,14 @@ class Task(gymnasium.Env[Array, Any]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self.begin()
-        return self.observe().astype(np.float32), self.facts()
+        return self._observation(), self.facts()
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         reward, terminated = self.act(action)
-        return self.observe().astype(np.float32), reward, terminated, False, self.facts()
+        return self._observation(), reward, terminated, False, self.facts()
 
     def export_state(self) -> dict[str, Array]:
         return {name: np.asarray(getattr(self, name)) for name in self.saved}
@@ -47,3 +47,7 @@ class Task(gymnasium.Env[Array, Any]):
     def import_state(self, arrays: Mapping[str, Array]) -> None:
         for name, array in arrays.items():
             setattr(self, name, array.copy() if array.ndim else array.item())
+
+    def _observation(self) -> Any:
+        sensed = self.observe()
+        return sensed if isinstance(sensed, dict) else sensed.astype(np.float32)

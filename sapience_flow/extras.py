@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from .errors import FlowError
 
-_EXTRAS = {"pygraphviz": "view", "viser": "view", "distributed": "cluster"}
+_EXTRAS = {"pygraphviz": "view", "viser": "view", "distributed": "cluster", "pybullet": "arm"}
 
 
 def missing(library: str) -> str | None:
