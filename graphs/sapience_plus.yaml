@@ -3,12 +3,13 @@ format: 1
 extends: sapience_2020
 
 nodes:
+  gaze: {type: Gaze}
   retina: {blur: 2}
   # The root sees the readings themselves, with a node beside it for each variable and for some pairs.
   beliefs:
     {direct: 128, root_kernels: 192, root_kept: 16, root_overlap: 8, leaf_kernels: 12, leaf_kept: 4, leaf_gain: 0.2,
      pairs: 16, pair_kept: 4, pair_gain: 0.7, patch_kernels: 64, patch_kept: 4, patch_gain: 3, gist_gain: 0.1,
-     tapered: true, rarity_power: 1.1, faint: 0, activations: 5}
+     tapered: true, rarity_power: 1.1, faint: 0, activations: 5, heard_leaves: 16}
   slopes: {type: Sparsify, gain: 0.38}
   curiosity: {gain: 0.0015}
   venture: {type: Venture}
@@ -28,6 +29,11 @@ nodes:
   conjunction: {type: Conjunction, nodes: [gist], table_gain: 4}
 
 edges:
+  # Where an image's brightest and darkest spots lie is sensed like any other reading.
+  - observation -> gaze.observation
+  - observation -> retina.observation
+  - gaze.spots -> retina.observation
+
   # Motor kernels are fixed, and answer this very tick's observation.
   - null -> beliefs.pose
   - null -> beliefs.choices
@@ -103,7 +109,7 @@ edges:
   - vigilance.renewed -> archive.renewed
   - vigilance.renewed -> handover.renewed
 
-order: [retina, scaler, bridge, onset, beliefs.sense, beliefs.weigh, beliefs.expect, beliefs.believe, curiosity,
+order: [gaze, retina, scaler, bridge, onset, beliefs.sense, beliefs.weigh, beliefs.expect, beliefs.believe, curiosity,
         sequence.read, sequence.learn, sequence.shift, sequence.predict,
         beliefs.heed, slopes, memory.offer, conjunction, motor.recognise, decider, decider.criticise,
         decider.explain, beliefs.attend, vigilance, decider.renew, habits, habits.learn,

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from .errors import FlowError
 
-_EXTRAS = {"pygraphviz": "view", "viser": "view", "distributed": "cluster", "pybullet": "arm"}
+_EXTRAS = {"pygraphviz": "view", "viser": "view", "distributed": "cluster"}
 
 
 def missing(library: str) -> str | None:

@@ -7,13 +7,14 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium.error import DependencyNotInstalled
 lazy import pybullet
 
-from ...extras import require
 from ..task import Array
 
 HERTZ = 100
@@ -23,7 +24,10 @@ class Physics:
     """Has every function of PyBullet, for this world alone."""
 
     def __init__(self) -> None:
-        require("pybullet")
+        if not find_spec("pybullet"):
+            raise DependencyNotInstalled(
+                'This needs pybullet. In your clone, run: pip install ".[arm]"'
+            )
         self._client = pybullet.connect(pybullet.DIRECT)
         self._disconnect = weakref.finalize(self, pybullet.disconnect, self._client)
         self.setGravity(0, 0, -9.81)
@@ -49,7 +53,7 @@ class Physics:
             except pybullet.error:
                 raise ValueError(f"PyBullet cannot load {urdf}. {complaints()}") from None
 
-    def pose(self, body: int, link: int) -> tuple[Any, Any]:
+    def pose(self, body: int, link: int) -> Any:
         """The position and the quaternion of a link's own frame. The base is link -1."""
         if link >= 0:
             return self.getLinkState(body, link, computeForwardKinematics=True)[4:6]

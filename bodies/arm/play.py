@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ...authoring.values import whole_number
 from ..task import Array, Task
 from . import anatomy
 from .anatomy import Vector
+from .arguments import whole
 from .camera import Camera, Eye
 from .physics import HERTZ, Physics
 from .robot import Robot
@@ -46,11 +46,11 @@ class Play(Task):
         eye: Vector | None = None,
         render_mode: str | None = None,
     ) -> None:
-        blocks, skin, pixels = (
-            whole_number(name, count, least=0)
-            for name, count in {"blocks": blocks, "skin": skin, "pixels": pixels}.items()
-        )
+        blocks, skin = whole("blocks", blocks, 0, 120), whole("skin", skin, 0, 100)
+        pixels = whole("pixels", pixels, 0, 1_024)
         eye = (ASIDE if urdf else anatomy.EYE) if eye is None else eye
+        if np.shape(eye) != (3,) or not np.isfinite(eye).all():
+            raise ValueError(f"The eye's place is three numbers, not {eye!r:.60}.")
         self.render_mode, self.physics = render_mode, Physics()
         self.room = Room(self.physics, blocks)
         self.eye = Eye(self.room, eye, pixels) if pixels else None

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
-from ...authoring.values import whole_number
 from . import anatomy
+from .arguments import whole
 from .play import Play
 from .room import BLACK, WHITE, Ball
 
@@ -13,11 +11,11 @@ RADIUS = 0.04
 REGION = (0.35, -0.3, 0.08), (0.5, 0.3, 0.53)
 """The corners of the box in which a target appears."""
 CLEARANCE = 0.1
-_ATTEMPTS = 100
+_ATTEMPTS, _NEVER = 100, 10**15
 
 
 class Touching(Play):
-    """The `hand` is a link with all that hang from it. In a robot of yours it is the last to move."""
+    """The `hand` is a link with all that hang from it. In your own robot, it is the last."""
 
     def __init__(self, *, hand: str | None = None, blocks: int = 0, **options: Any) -> None:
         super().__init__(blocks=blocks, **options)
@@ -47,8 +45,7 @@ class Reach(Touching):
 
     def __init__(self, *, switch_at: int | None = None, **options: Any) -> None:
         super().__init__(**options)
-        never = switch_at is None
-        self.switch_at = np.inf if never else whole_number("switch_at", switch_at, least=0)
+        self.switch_at = _NEVER if switch_at is None else whole("switch_at", switch_at, 0, _NEVER)
         self.ball, self.age = self.room.add_ball(RADIUS), 0
 
     def begin(self) -> None:
@@ -89,8 +86,8 @@ class CuedReach(Touching):
 
     def __init__(self, *, shortest: int = 5, longest: int = 20, **options: Any) -> None:
         super().__init__(**options)
-        self.shortest = whole_number("shortest", shortest, least=0)
-        self.longest = whole_number("longest", longest, least=shortest)
+        self.shortest = whole("shortest", shortest, 0, _NEVER)
+        self.longest = whole("longest", longest, shortest, _NEVER)
         self.balls = [self.room.add_ball(2 * RADIUS) for _ in range(2)]
 
     def begin(self) -> None:

@@ -4,21 +4,23 @@ import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 lazy import pybullet
 lazy import pybullet_data
 
-from ...errors import suggest
 from ..task import Array
 from . import anatomy
+from .arguments import require_among
 from .physics import HERTZ, Physics, scratch_file
 
 URGENCY = 8.0
 """A servo's desired speed is its error times this, each second, within the joint's speed limit."""
 STRENGTH, SPEED = 100.0, 3.0
 """For a joint whose file gives no effort, or no velocity."""
+_LIMP = 1e-12
+"""With a limit of exactly zero, Bullet would go on reporting a servo's last force."""
 
 
 class Joint(NamedTuple):
@@ -50,8 +52,8 @@ class Robot:
         numbers, names, *limits = zip(*self.joints, strict=True)
         self._numbers, (self._low, high, self._strength, _) = numbers, np.array(limits)
         self._range, self._gains = np.maximum(high - self._low, 1e-9), [URGENCY / HERTZ] * len(high)
-        for name in rest.keys() - names:
-            raise ValueError(f"The robot has no joint '{name}'. {suggest(name, names)}")
+        for name in rest:
+            require_among("joint", name, names)
         angles = np.clip([rest.get(name, 0.0) for name in names], self._low, high)
         self.at_rest = np.c_[angles, np.zeros_like(angles)]
         self.restart(self.at_rest)
@@ -70,7 +72,7 @@ class Robot:
             self._numbers,
             pybullet.POSITION_CONTROL,
             targetPositions=(self._low + angles * self._range).tolist(),
-            forces=(stiffnesses * self._strength).tolist(),
+            forces=(stiffnesses * self._strength + _LIMP).tolist(),
             positionGains=self._gains,
         )
 
@@ -92,8 +94,7 @@ class Robot:
 
     def beyond(self, link: str) -> set[int]:
         """A link's number, with those of all that hang from it."""
-        if link not in self.links:
-            raise ValueError(f"The robot has no link '{link}'. {suggest(link, self.links)}")
+        require_among("link", link, self.links)
         found = {self.links[link]}
         for number, parent in self._parents.items():
             found |= {number} if parent in found else set()
@@ -111,7 +112,7 @@ def _load(physics: Physics, urdf: str | os.PathLike[str] | None) -> int:
     raise ValueError(f"There is no file {urdf}, here or among PyBullet's robots.")
 
 
-def _joint(facts: tuple) -> Joint:
+def _joint(facts: tuple[Any, ...]) -> Joint:
     number, name, kind = facts[0], facts[1].decode(), facts[2]
     if kind not in (pybullet.JOINT_REVOLUTE, pybullet.JOINT_PRISMATIC):
         raise ValueError(f"The joint '{name}' neither turns about one axis nor slides along one.")

@@ -24,7 +24,7 @@ BLOCK = 0.06
 _BLOCK_COLOURS = ((0.9, 0.25, 0.2), (0.3, 0.8, 0.4), (0.95, 0.85, 0.3))
 _RINGS = 6
 _LOOSE, _FIXED = (1, -1), (2, ~2)
-"""Bullet's usual collision groups and masks. Setting them again makes it forget a body's contacts."""
+"""Bullet's usual collision groups and masks. Setting a body's again clears its contacts."""
 
 
 class Room:
@@ -72,7 +72,7 @@ class Room:
 
     @contextmanager
     def showing_backdrop(self) -> Iterator[None]:
-        """It is otherwise invisible, since it would take most of the time of each of the eye's frames."""
+        """It is otherwise invisible, since drawing it would take most of the eye's time."""
         self._paint(alpha=1)
         try:
             yield

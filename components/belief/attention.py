@@ -34,6 +34,8 @@ class Attention(Learning):
 
     least_focus: Annotated[float, Gt(0), Le(1)] = 0.03
     least_trust: sf.Fraction = 0.02
+    heard_leaves: sf.Count | None = None
+    """If given, a sleep silences the side leaves of all but this many numbers, by their focus."""
 
     stakes = sf.Input("float32[2, context]", neutral=0)
     """The decider's weights for each slot of its context, which begins with the likelihood."""
@@ -51,6 +53,10 @@ class Attention(Learning):
     @property
     def numbers(self) -> int:
         return len(self.layout.numbers)
+
+    @property
+    def heard(self) -> int:
+        return self.heard_leaves or self.numbers
 
     def setup(self) -> None:
         super().setup()
@@ -129,7 +135,7 @@ class Attention(Learning):
         typical = math.sqrt(max(sf.total(energy), 1e-30) / float(max(count, 1)))
         for k in sf.lanes(count):
             self.shares[SHADOW, k] = focus[self.number_at[k]] / typical
-            self.partners[SHADOW, self.number_at[self.rank(k)]] = self.number_at[k]
+            self.partners[SHADOW, self.number_at[self.rank(self.number_at[k])]] = self.number_at[k]
         self.emphasise(self.first_leaf, self.first_pair, 0.5)
         self.emphasise(self.first_pair, self.nodes, 1.0)
 
@@ -145,13 +151,18 @@ class Attention(Learning):
             greatest = max(greatest, self.sums[row, self.number_at[k]])
         return sf.largest(greatest)
 
-    def rank(self, k: int) -> int:
+    def rank(self, i: int) -> int:
         """How many numbers come before one, in order of focus."""
-        own, ahead = self.focus[SHADOW, self.number_at[k]], 0
-        for other in range(len(self.number_at)):
-            focus = self.focus[SHADOW, self.number_at[other]]
-            ahead += int(focus > own or (focus == own and other < k))
+        own, ahead = self.focus[SHADOW, i], 0
+        for k in range(len(self.number_at)):
+            focus = self.focus[SHADOW, self.number_at[k]]
+            ahead += int(focus > own or (focus == own and self.number_at[k] < i))
         return ahead
+
+    def is_silenced(self, node: int) -> bool:
+        links = self.first_message[node] - self.first_link[node]
+        lone = node < self.first_pair and links == 1 and not self.tabular[node]
+        return bool(lone and self.rank(self.link_input[self.first_link[node]]) >= self.heard)
 
     def emphasise(self, first: int, last: int, power: float) -> None:
         """Share a level's gain among its nodes, by the product of each one's focus to a power."""
@@ -160,7 +171,9 @@ class Attention(Learning):
             logarithm = 0.0
             for link in range(self.first_link[node], self.first_message[node]):
                 logarithm += math.log(max(self.focus[SHADOW, self.source(SHADOW, link)], 1e-6))
-            emphasis[node] = math.exp(power * min(logarithm, 0.0))
+            emphasis[node] = (
+                0.0 if self.is_silenced(node) else math.exp(power * min(logarithm, 0.0))
+            )
             energy += emphasis[node] * emphasis[node]
         typical = math.sqrt(max(sf.total(energy), 1e-30) / float(max(last - first, 1)))
         for node in sf.lanes(first, last):

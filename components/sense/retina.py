@@ -60,9 +60,7 @@ class Retina(sf.Component):
         self.fields = np.array(fields, int).reshape(-1, 7)
         self.taps = np.exp(-0.5 * (np.arange(self.reach + 1) / max(self.blur, 1e-3)) ** 2)
         for segment, span in self.shrunk.spans():
-            for axis, (length, stride) in enumerate(
-                _axes(segment)[:2] if is_image(segment) else ()
-            ):
+            for axis, (length, stride) in enumerate(axes(segment)[:2] if is_image(segment) else ()):
                 before = np.arange(len(span)) // stride % length
                 self.lines[axis, span] = np.c_[before, length - 1 - before, [stride] * len(span)]
 
@@ -99,7 +97,7 @@ class Retina(sf.Component):
         return light / pixels if pixels > 0.0 else math.nan
 
     def shape(self, image: sf.Segment) -> tuple[int, ...]:
-        (height, _), (width, _), (channels, _) = _axes(image)
+        (height, _), (width, _), (channels, _) = axes(image)
         scale = min(self.side / max(height, width), 1)
         sides = (min(max(round(scale * length), 6), length) for length in (height, width))
         return (*sides, channels) if channels > 1 and not self.grey else tuple(sides)
@@ -110,7 +108,7 @@ class Retina(sf.Component):
             return
         blocks = [
             [(a * stride, b - a, stride) for a, b in pairwise(_edges(n, cells))]
-            for (n, stride), cells in zip(_axes(segment), (*self.shape(segment), 1), strict=False)
+            for (n, stride), cells in zip(axes(segment), (*self.shape(segment), 1), strict=False)
         ]
         for row, column, channel in product(*blocks):
             yield (
@@ -125,7 +123,7 @@ def _edges(length: int, cells: int) -> list[int]:
     return [cell * length // cells for cell in range(cells + 1)]
 
 
-def _axes(image: sf.Segment) -> list[tuple[int, int]]:
+def axes(image: sf.Segment) -> list[tuple[int, int]]:
     """The length and stride of its rows, columns and channels."""
     shape = (*image.shape, 1)[:3]
     axes = [(length, math.prod(shape[axis + 1 :])) for axis, length in enumerate(shape)]

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-import lone_node
 import numpy as np
-from lone_node import Mixture
 
 import sapience_flow as sf
 
 import lab
+import lone_node
+from lone_node import Mixture
 
 NODE = {"root_kernels": 25, "root_overlap": 1, "rate": 0.5}
 WIDTH = 1.5

@@ -6,7 +6,6 @@ where a sample within two fields counts as a half for each.
 
 from pathlib import Path
 
-import lone_node
 import numpy as np
 from matplotlib.patches import Circle, Rectangle
 from scipy.spatial.distance import cdist
@@ -14,6 +13,7 @@ from scipy.spatial.distance import cdist
 import sapience_flow as sf
 
 import lab
+import lone_node
 
 RULES = {"kMER": "kmer", "Fuzzy": "fuzzy"}
 CENTRES = np.array([[-1.0, 0.0], [0.0, 0.0], [1.0, 0.0]])

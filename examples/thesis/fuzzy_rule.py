@@ -14,9 +14,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-import lone_node
 import numpy as np
-from lone_node import Mixture
 from minisom import MiniSom
 from scipy.spatial.distance import cdist
 from sklearn import datasets
@@ -26,6 +24,8 @@ from sklearn.preprocessing import MinMaxScaler
 import sapience_flow as sf
 
 import lab
+import lone_node
+from lone_node import Mixture
 
 SIDES = {"colours": 6, "wine": 3, "breast_cancer": 4, "digits": 6}
 """Each data set gets this many kernels, squared."""

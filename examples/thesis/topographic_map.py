@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import lone_node
 import numpy as np
 from scipy.spatial.distance import cdist
 
 import sapience_flow as sf
 
 import lab
+import lone_node
 
 BONES = [  # Each runs between two points of the hand's plane.
     *[[(0.7 * x, 0), (x, 4)] for x in (-1.5, -0.5, 0.5, 1.5)],  # The palm,

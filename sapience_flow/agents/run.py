@@ -85,6 +85,7 @@ def run(
             journal = opened.enter_context(keeping(folder, agent.flow, record, tick, name))
             if not resume:
                 _save(life, journal)
+            opened.enter_context(agent.flow._watched(partial(_look_at_last, life, ticks, journal)))
         try:
             _live(life, ticks, heard, progress, partial(_save, life, journal), save_every, pace)
         except Exception:
@@ -124,6 +125,11 @@ def _live(
         if now > saved + save_every:
             save()
             saved = time.perf_counter()
+
+
+def _look_at_last(life: Life, ticks: int, journal: Journal) -> None:
+    if life.result.ticks >= ticks - 1:
+        journal.look()
 
 
 def _save(life: Life, journal: Journal | None, *, with_body: bool = True) -> None:

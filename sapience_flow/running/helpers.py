@@ -17,6 +17,8 @@ from .plain import Action
 
 SECONDS_FOR_EACH = 1e-4
 """The work that pays for waking one more thread."""
+TRIAL, REST = 0.05, 2.0
+"""Helpers that got under half their cores in this many seconds are left out for that many."""
 
 _Native = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64)
 _shifts = count(1)
@@ -37,19 +39,31 @@ class Helped:
 
     def __init__(self, program: Action, population: bool) -> None:
         self.program, self.population, self.helpers = program, population, 0
+        self.elapsed = self.spare = self.resting_until = 0.0
 
     def __call__(self) -> None:
         long_loops, started = threads.board[threads.LONG_LOOPS], time.perf_counter()
         if self.helpers:
+            used = time.process_time()
             self._run_with_helpers()
+            self._judge(time.perf_counter() - started, time.process_time() - used)
         else:
             self.program()
-        if self.population or threads.board[threads.LONG_LOOPS] > long_loops:
+        shareable = self.population or threads.board[threads.LONG_LOOPS] > long_loops
+        if shareable and started >= self.resting_until:
             work = (time.perf_counter() - started) * (1 + self.helpers)
             wanted = min(int(work / SECONDS_FOR_EACH), cpu_threads(), threads.SHARES)
             self.helpers = max(wanted - 1, 0)
         else:
             self.helpers = 0
+
+    def _judge(self, elapsed: float, used: float) -> None:
+        """On busy cores, a helper that is put to sleep in mid-turn holds every thread up."""
+        self.elapsed += elapsed
+        self.spare += used - elapsed * (1 + self.helpers / 2)
+        if self.elapsed > TRIAL:
+            self.resting_until = time.perf_counter() + REST if self.spare < 0 else 0.0
+            self.elapsed = self.spare = 0.0
 
     def _run_with_helpers(self) -> None:
         try:

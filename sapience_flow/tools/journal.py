@@ -26,6 +26,8 @@ from .stopwatch import Stopwatch
 from .tracks import Track, charted
 from .versions import versions
 
+log = logging.getLogger("sapience_flow")
+
 FORMAT = 1
 FACTS, VIEWS, GRAPH, DIAGRAM = "run.json", "views.npz", "graph.yaml", "graph.dot"
 TIMES, MOVING = "(time)", "(moving)"
@@ -85,6 +87,7 @@ class Journal:
         )
         run = body, flow.seed, flow.agents, flow.vary, flow.device
         self.facts = Facts(FORMAT, *run, versions(), parameters, charts)
+        self.viewed = flow.ticks if (folder.path / VIEWS).exists() else None
 
     def save(self, ticks: int, checkpoint: Callable[[Path], None], result: Result | None) -> None:
         """Recordings reach the disk first, so that they are never behind a checkpoint."""
@@ -93,6 +96,15 @@ class Journal:
             self.folder.add(ticks, checkpoint)
         finally:  # A flow that has failed cannot be saved, but its run can still be reported.
             self._write_facts(ticks, result)
+
+    def look(self) -> None:
+        """Keep this tick's views, unless they were kept before an episode's end cleared them."""
+        if self.viewed != self.flow.ticks:
+            self.viewed = self.flow.ticks
+            try:
+                _save_views(self.flow.views(), self.folder.path / VIEWS)
+            except FlowError as error:
+                log.warning("The run goes on without views. %s", error)
 
     def _write_facts(self, ticks: int, result: Result | None) -> None:
         path, self.facts.ticks = self.folder.path, ticks
@@ -103,10 +115,7 @@ class Journal:
             _save_graph(self.flow.graph, path)
         with replacing(path / FACTS) as file:
             file.write(json.dumps(asdict(self.facts)).encode())
-        try:
-            _save_views(self.flow.views(), path / VIEWS)
-        except FlowError as error:
-            logging.getLogger("sapience_flow").warning("The run goes on without views. %s", error)
+        self.look()
 
 
 def read_facts(folder: Path) -> Facts:

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+lazy import trimesh
 
 from ..errors import FlowError, describe, suggest
 
 _SHAPES = {"box": "add_box", "sphere": "add_icosphere", "cylinder": "add_cylinder"}
-_SHAPES["mesh"] = "add_mesh_simple"
-_MOVING = ("position", "wxyz", "color")
+_SHAPES |= {"mesh": "add_mesh_simple", "camera": "add_camera_frustum"}
+_MOVING = ("position", "wxyz", "color", "image")
 _FRAME_SIDE = 800
 
 
@@ -68,5 +69,8 @@ class Stage:
             options = dict(shape)
             if (kind := options.pop("shape", None)) not in _SHAPES:
                 raise FlowError(f"'{name}' has no known `shape`. {suggest(kind, _SHAPES)}")
+            if file := options.pop("file", None):
+                mesh = trimesh.load_mesh(file).apply_scale(options.pop("scale", 1))
+                options |= {"vertices": mesh.vertices, "faces": mesh.faces}
             path = f"/{str(name).replace('/', ' ')}"
             self.shown[name] = getattr(self.server.scene, _SHAPES[kind])(path, **options)

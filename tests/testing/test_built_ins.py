@@ -27,6 +27,7 @@ REFLEX = {
     "sizes": {"m": sf.Size.of([*groups(2, 3).segments, sf.Segment("c", (2,))])},
     "parameters": RANGE,
 }
+SIGHTED = {"sizes": {"n": sf.Size.of([sf.Segment("a", (2,)), sf.Segment("eye", (7, 6))])}}
 CHOICES = {
     "ActorCritic": DECIDER,
     "Pvlv": DECIDER,
@@ -47,7 +48,8 @@ CHOICES = {
         "parameters": RANGE | {"levels": None},
     },
     "Limiter": {"parameters": {"low": -1, "high": None, "change": st.none() | st.floats(0, 2)}},
-    "Retina": {"sizes": {"n": sf.Size.of([sf.Segment("a", (2,)), sf.Segment("eye", (7, 6))])}},
+    "Retina": SIGHTED,
+    "Gaze": SIGHTED,
     "TopographicMap": {
         "parameters": {"side": 3, "overlap": 2, "samples_per_tick": 3, "ordering": 4}
     },
