@@ -1,4 +1,5 @@
-# Every target makes its own environment in .venv, and needs only Python 3.15 or later.
+# Every target makes its own environment in .venv, and needs Python 3.15 or later.
+# All but `demo` need a C++ compiler too, for PyBullet.
 PYTHON ?= python3
 BIN := .venv/bin
 
@@ -34,6 +35,7 @@ benchmark: .venv/benchmark.installed
 	$(BIN)/python benchmarks/thesis_runtime.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/watching.py
+	$(BIN)/python benchmarks/arm.py
 	$(BIN)/python benchmarks/learning.py
 	$(BIN)/python benchmarks/lifelong.py
 	$(BIN)/python benchmarks/architecture.py

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from gymnasium.error import DependencyNotInstalled
@@ -44,6 +44,9 @@ class Physics:
         vars(self)[name] = bound = partial(getattr(pybullet, name), physicsClientId=self._client)
         return bound
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("A copy would share this world. Open a body, and use its import_state.")
+
     def load(self, urdf: Path) -> int:
         """A robot, fixed at the origin."""
         flags = pybullet.URDF_USE_INERTIA_FROM_FILE
@@ -51,7 +54,8 @@ class Physics:
             try:
                 return int(self.loadURDF(str(urdf), useFixedBase=True, flags=flags))
             except pybullet.error:
-                raise ValueError(f"PyBullet cannot load {urdf}. {complaints()}") from None
+                cause = " ".join(complaints().split()) or "It has no robot in it."
+                raise ValueError(f"PyBullet cannot load {urdf}. {cause}") from None
 
     def pose(self, body: int, link: int) -> Any:
         """The position and the quaternion of a link's own frame. The base is link -1."""

@@ -11,7 +11,7 @@ from ..task import Array, Task
 from . import anatomy
 from .anatomy import Vector
 from .arguments import whole
-from .camera import Camera, Eye
+from .camera import GAZE, Camera, Eye
 from .physics import HERTZ, Physics
 from .robot import Robot
 from .room import Room
@@ -34,6 +34,7 @@ class Play(Task):
 
     saved: tuple[str, ...] = ("joints", "blocks")
     metadata = {"render_modes": ["rgb_array"], "render_fps": TICKS_A_SECOND}  # noqa: RUF012
+    viewpoint = (-0.6, -0.8, 0.9), GAZE
 
     def __init__(
         self,

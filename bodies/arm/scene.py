@@ -9,7 +9,7 @@ lazy import pybullet
 from .camera import GAZE, Eye
 from .physics import Physics
 from .robot import Robot
-from .room import Room
+from .room import TABLE, Room
 from .skin import Skin
 
 Shape = dict[str, Any]
@@ -18,7 +18,9 @@ _FIRING, _QUIET = (255, 40, 40), (40, 90, 220)
 
 
 def shapes(room: Room, robot: Robot, skin: Skin, eye: Eye | None) -> Iterator[tuple[str, Shape]]:
-    for body in (*room.backdrop, *room.blocks, robot.body):
+    size, middle, colour = TABLE
+    yield "table", {"shape": "box", "dimensions": size, "position": middle, "color": _bytes(colour)}
+    for body in (*room.blocks, robot.body):
         for number, visual in enumerate(room.physics.getVisualShapeData(body)):
             if form := _form(*visual[2:5]):
                 look = _pose(room.physics, visual) | {"color": _bytes(visual[7])}
@@ -32,6 +34,7 @@ def shapes(room: Room, robot: Robot, skin: Skin, eye: Eye | None) -> Iterator[tu
     if eye:
         seen = np.dstack([255 * eye.see()] * 3).astype(np.uint8)
         view = {"shape": "camera", "fov": np.radians(eye.degrees), "aspect": 1, "scale": 0.1}
+        view["thickness"] = 0.003
         yield "eye", view | {"image": seen, "position": eye.place, "wxyz": _facing(eye)}
 
 

@@ -1,6 +1,6 @@
 """Lives on the reaching task. Each has its own folder, so one that was stopped goes on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ import sapience_flow as sf
 import lab
 
 BODY, EPISODE = "sapience_flow.bodies:sapience/ArmReach-v0", 200
+LONG, SHORT = 200_000, 20_000
+"""The ticks of a life in the main experiment, and in the others."""
 SENSES = {"skin": 0}
 """The camera and proprioception alone."""
 
@@ -40,6 +42,9 @@ class Reacher:
             resume=any(folder.glob("*.sflow")),
             record=["habits.share"] if "habits" in graph.plan.nodes else [],
         ).returns
+
+
+AGENT = Reacher("sapience_plus", "sapience_plus")
 
 
 @dataclass
@@ -88,6 +93,23 @@ def rates(reacher: Any, ticks: int, seed: int, out: Path) -> sf.Array:
         kept.parent.mkdir(parents=True, exist_ok=True)
         np.save(kept, touches)
     return np.load(kept)[:episodes] * 1_000 / EPISODE
+
+
+def grown(reacher: Reacher, ticks: int, seed: int, out: Path) -> sf.Agent:
+    """The agent at the end of a life of at least this many ticks."""
+    rates(reacher, ticks, seed, out)
+    return sf.Agent.load(max(folder_of(reacher, seed, out).glob("*.sflow")))
+
+
+def living(agent: sf.Agent, body: gymnasium.Env, ticks: int, seed: int) -> Iterator[float]:
+    """Each tick's reward."""
+    action = agent.step(body.reset(seed=seed)[0])
+    for _ in range(ticks):
+        senses, reward, terminated, truncated, _ = body.step(action)
+        action = agent.step(senses, reward, terminated, truncated)
+        yield float(reward)
+        if terminated or truncated:
+            action = agent.step(body.reset()[0])
 
 
 def in_stretches(table: sf.Array, count: int = 20) -> sf.Array:

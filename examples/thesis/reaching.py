@@ -11,27 +11,27 @@ import lab
 import reachers
 from inverse_kinematics import reach
 from ppo import Ppo
-from reachers import Reacher, Script
+from reachers import AGENT, LONG, Reacher, Script
 
-AGENT = Reacher("sapience_plus", "sapience_plus")
 BLINDFOLDED = Reacher("blindfolded", "sapience_plus", body_args={"pixels": 0})
 FIXED = [
     Script("random", lambda body, _: body.action_space.sample()),
     Reacher("reflexes", "no_decider"),
     Script("inverse kinematics", reach),
 ]
-FIXED_TICKS = 6_000
+FIXED_TICKS, CONTROL_SEEDS = 6_000, 3
 TARGETS = {"blindfolded": 2, "PPO": 2, "random": 5, "reflexes": 5, "inverse kinematics": 0.25}
 """How many times each one's rate the agent's should be."""
 
 
-def main(quick: bool, out: Path, ticks: int = 200_000, seeds: int = 5) -> dict[str, sf.Array]:
+def main(quick: bool, out: Path, ticks: int = LONG, seeds: int = 5) -> dict[str, sf.Array]:
     """Each contender's rate on each seed: in the last tenth of its life, if it learns."""
     ticks, seeds = (200, 1) if quick else (ticks, seeds)
-    learners = [AGENT, BLINDFOLDED]
+    controls = [BLINDFOLDED]
     if find_spec("stable_baselines3") and not quick:
-        learners.append(Ppo())
-    curves = reachers.touch_rates(learners, ticks, seeds, out)
+        controls.append(Ppo())
+    curves = reachers.touch_rates([AGENT], ticks, seeds, out)
+    curves |= reachers.touch_rates(controls, ticks, min(seeds, CONTROL_SEEDS), out)
     fixed = reachers.touch_rates(FIXED, min(ticks, FIXED_TICKS), seeds, out)
     rates = {name: reachers.at_last(table) for name, table in curves.items()}
     rates |= {name: table.mean(axis=1) for name, table in fixed.items()}
@@ -52,4 +52,4 @@ def main(quick: bool, out: Path, ticks: int = 200_000, seeds: int = 5) -> dict[s
 
 
 if __name__ == "__main__":
-    main(**reachers.options(__doc__, ticks=200_000))
+    main(**reachers.options(__doc__, LONG))

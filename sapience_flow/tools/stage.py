@@ -26,8 +26,10 @@ class Stage:
         renders = "rgb_array" in modes and self.body.render_mode in (None, "rgb_array")
         self.show = self._scene if hasattr(self.body, "scene") else self._frame if renders else None
         server.scene.world_axes.visible = False
+        camera = server.initial_camera
+        if hasattr(self.body, "viewpoint"):
+            camera.position, camera.look_at = self.body.viewpoint
         if self.show == self._frame:
-            camera = server.initial_camera
             camera.position, camera.look_at, camera.up = (0, 0, -1.1), (0, 0, 0), (0, -1, 0)
             server.scene.set_up_direction("-y")
 

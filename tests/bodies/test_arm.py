@@ -1,3 +1,4 @@
+import copy
 import math
 
 import gymnasium
@@ -9,6 +10,8 @@ import sapience_flow.bodies
 from sapience_flow.agents.body_state import export_body, import_body
 from sapience_flow.bodies.arm import anatomy
 from sapience_flow.bodies.arm.reach import CLEARANCE, REGION
+from sapience_flow.tools.probe import probing
+from sapience_flow.tools.stage import Stage
 
 ELBOW = 3
 SLIDER = """<robot name="slider">
@@ -199,6 +202,7 @@ def test_the_arms_own_urdf_loads_as_a_users(tmp_path):
     ("text", "arguments", "message"),
     [
         (None, {"urdf": "nowhere.urdf"}, "no file nowhere.urdf"),
+        (" ", {}, "no robot in it|EMPTY"),
         ("<robot name='a'><link", {}, "cannot load"),
         ("<robot name='a'><link name='b'/></robot>", {}, "no joint that moves"),
         (SLIDER.format(kind="spherical"), {}, "'lift' neither turns"),
@@ -222,6 +226,11 @@ def test_a_bad_action_is_refused(action):
         opened().step(action)
 
 
+def test_a_copy_that_would_share_its_world_is_refused():
+    with pytest.raises(TypeError, match="import_state"):
+        copy.deepcopy(opened())
+
+
 def test_it_renders_frames_for_gymnasiums_wrappers():
     body = gymnasium.make("sapience/ArmReach-v0", render_mode="rgb_array_list")
     body.reset(seed=0)
@@ -229,6 +238,21 @@ def test_it_renders_frames_for_gymnasiums_wrappers():
     first, second = body.render()
     assert (first.shape, first.dtype) == ((360, 480, 3), np.uint8)
     assert (first != second).any()
+    unfilmed = opened("Reach").step(np.ones(42))[0]
+    assert body.unwrapped.observe()["vision"].tolist() == unfilmed["vision"].tolist()
+
+
+@pytest.mark.parametrize("urdf", [None, "kuka_iiwa/model.urdf"])
+def test_the_probe_can_show_it(urdf, caplog):
+    body = opened(urdf=urdf, pixels=8)
+    with probing(sf.Agent.for_body("sapience_2009", body).flow, 0, []) as probe:
+        stage = Stage(probe.server, body)
+        for _ in range(2):
+            body.step(body.action_space.sample())
+            stage.refresh()
+    assert "cannot show" not in caplog.text
+    assert stage.shown.keys() == body.scene().keys()
+    assert stage.shown["touch 27"].position == pytest.approx(body.scene()["touch 27"]["position"])
 
 
 def test_its_scene_has_the_links_the_eye_and_the_sensors_that_fire():

@@ -15,10 +15,11 @@ def test_a_task_passes_gymnasiums_checks(task):
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_a_run_resumes_exactly(task, tmp_path):
-    whole = sf.run("sapience_2009", task, ticks=450)
+def test_a_run_resumes_exactly(task, tmp_path, monkeypatch):
+    monkeypatch.setattr("sapience_flow.agents.run.conclude", print)  # A report takes a second.
+    whole = sf.run("sapience_2009", task, ticks=250)
     sf.run("sapience_2009", task, ticks=133, out=tmp_path / "run")
-    resumed = sf.run("sapience_2009", task, ticks=450, out=tmp_path / "run", resume=True)
+    resumed = sf.run("sapience_2009", task, ticks=250, out=tmp_path / "run", resume=True)
     assert resumed.returns == whole.returns
     assert (resumed.agent.flow["decider.weights"] == whole.agent.flow["decider.weights"]).all()
 

@@ -41,3 +41,12 @@ def test_a_noisy_sensor_keeps_its_focus():
     rng = np.random.default_rng(0)
     body = resensed(gymnasium.make("MountainCar-v0"), lambda x: x + rng.normal(0, [0.03, 0]))
     assert sf.run("sapience_plus", body, ticks=3000).agent.flow["beliefs.focus"][0].min() > 0.7
+
+
+def test_only_the_leaves_with_the_most_focus_are_heard():
+    body = with_extras(gymnasium.make("MountainCar-v0"), 4, 1)
+    body = gymnasium.wrappers.TransformObservation(body, np.flip, body.observation_space)
+    graph = sf.load_graph("sapience_plus", overrides={"beliefs.heard_leaves": 2})
+    flow = sf.run(graph, body, ticks=2000).agent.flow
+    first = flow.graph.plan.nodes["beliefs"].component.first_leaf
+    assert np.flatnonzero(flow["beliefs.emphasis"][0, first : first + 6]).tolist() == [4, 5]

@@ -1,5 +1,7 @@
 """Loops that teams share: on CPU threads, on warps, and on an agent's further blocks."""
 
+from types import SimpleNamespace
+
 import numba
 import numpy as np
 import pytest
@@ -71,11 +73,27 @@ def test_a_populations_agents_are_shared_out_before_any_helper_has_arrived(monke
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
     monkeypatch.setattr(helpers, "SECONDS_FOR_EACH", 1e-9)
     monkeypatch.setattr(helpers, "_serve", lambda: lambda *_: None)
+    monkeypatch.setattr(helpers, "REST", 0)
     flow = sf.Flow(alone(Rows(), x="float32[3, 5]").graph, agents=4, device="cpu")
     before = threads.board[threads.POSTED]
     for _ in range(3):
         flow.tick(x=np.ones((4, 3, 5)))
     assert threads.board[threads.POSTED] == before + 2
+
+
+@pytest.mark.parametrize(("cores", "helped"), [(1.9, [1] * 8), (1.3, [1, 1, 0, 0, 0, 0, 1, 1])])
+def test_helpers_stand_down_for_a_while_if_they_get_no_cores(cores, helped, monkeypatch):
+    now, counts = [0.0], []
+    clocks = SimpleNamespace(perf_counter=lambda: now[0], process_time=lambda: cores * now[0])
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
+    monkeypatch.setattr(helpers, "_serve", lambda: lambda *_: None)
+    monkeypatch.setattr(helpers, "time", clocks)
+    monkeypatch.setattr(helpers, "REST", 0.08)
+    program = helpers.Helped(lambda: now.insert(0, now[0] + 0.03), population=True)
+    for _ in helped:
+        program()
+        counts.append(program.helpers)
+    assert counts == helped
 
 
 class Leaks(Rows):

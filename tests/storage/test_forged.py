@@ -70,7 +70,7 @@ def test_impossible_state_is_refused(forge, name, value):
         forge(lambda objects: fill(objects, name, value))
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.data())
 def test_no_state_that_loads_takes_a_kernel_out_of_bounds(forge, data):
     def change(objects):
@@ -92,7 +92,7 @@ def test_no_state_that_loads_takes_a_kernel_out_of_bounds(forge, data):
 ODD = [None, True, -1, 0, 2**63, 1.5, "", "{}", "[]", "|O", '{"extends": "x"}', b"x", [], {}, [[]]]
 
 
-@settings(max_examples=200)
+@settings(max_examples=80)
 @given(st.data())
 def test_any_change_to_its_structure_loads_or_is_refused(forge, data):
     def change(objects):

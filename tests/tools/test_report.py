@@ -10,6 +10,7 @@ import pytest
 import sapience_flow as sf
 from sapience_flow import extras
 from sapience_flow.tools.charts import as_rgb
+from sapience_flow.tools.journal import read_views
 
 from parts import MARKUP, SMALL, Corridor, Marked, marked
 
@@ -33,6 +34,8 @@ def test_a_run_ends_with_a_whole_page_that_needs_nothing_else(page, tmp_path):
     for part in ("Time in each node", "filters of root", "as seen and as predicted", "each cell"):
         assert part in captions
     assert page.get_by_alt_text("The graph").is_visible()
+    (last_seen,) = (view for view in read_views(tmp_path) if "as seen" in view.title)
+    assert last_seen.pixels[:, :16].std() > 0.05  # The run has ended with an episode.
     facts = json.loads((tmp_path / "run.json").read_bytes())
     assert (facts["seed"], facts["versions"]["numpy"]) == (7, np.__version__)
     assert facts["parameters"]["beliefs.width"] == 0.75
