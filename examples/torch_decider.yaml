@@ -13,13 +13,14 @@ nodes:
   network: {type: TorchDecider}
   archive: {first_sleep: 500, sleep_growth: 1000000}   # It cannot be refitted, so tile only once.
 edges:
+  - null -> beliefs.foreseen
   - beliefs.likelihood -> network.belief
   - motor.offered -> network.offered
   - network.choice -> motor.choices
   - beliefs.likelihood -> archive.context
   - motor.recognised -> archive.choice
   - archive.replay_* -> network.replay_*
-order: [retina, scaler, bridge, beliefs.sense, beliefs.heed, motor.recognise, network, motor, reflex, handover,
-        archive, archive.replay, network.learn]
+order: [gaze, retina, scaler, bridge, beliefs.sense, beliefs.heed, motor.recognise, network, motor, reflex,
+        handover, archive, archive.replay, network.learn]
 phases:
   refit: null

@@ -9,7 +9,7 @@ edges:
   - null -> beliefs.foreseen
 phases:
   tile: null
-order: [retina, scaler, scaler.refresh, scaler.commit, bridge, onset,
+order: [gaze, retina, scaler, scaler.refresh, scaler.commit, bridge, onset,
         beliefs.sense, beliefs.weigh, beliefs.expect, beliefs.believe, beliefs.learn, curiosity,
         sequence.read, sequence.learn, sequence.shift, sequence.predict, beliefs.heed, slopes, memory.offer,
         conjunction, motor.recognise, decider, decider.criticise, decider.reinforce, habits, habits.learn,

@@ -1,14 +1,18 @@
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+
+import sapience_flow as sf
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -33,6 +37,13 @@ def test_the_torch_decider_learns_and_passes_the_kit(monkeypatch):
     assert after > 2 * before
     monkeypatch.syspath_prepend(EXAMPLES)
     check_component(__import__("torch_decider").TorchDecider, examples=10)
+
+
+def test_the_torch_deciders_graph_is_sound_even_where_torch_is_missing(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", MagicMock())
+    decider = runpy.run_path(EXAMPLES / "torch_decider.py")["TorchDecider"]
+    graph = sf.load_graph(EXAMPLES / "torch_decider.yaml", components=[decider])
+    assert "network" in graph.plan.nodes
 
 
 def test_a_separate_package_adds_a_component_and_a_graph(write, tmp_path, monkeypatch):

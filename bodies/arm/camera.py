@@ -17,7 +17,8 @@ _LUMINANCE = np.array([0.299, 0.587, 0.114, 0], np.float32) / 255
 class Camera:
     def __init__(self, room: Room, place: Vector, degrees: float, width: int, height: int) -> None:
         self.room, self.place, self.degrees, self.size = room, place, degrees, (width, height)
-        self._view = pybullet.computeViewMatrix(place, GAZE, (0, 0, 1))
+        overhead = np.allclose(place[:2], GAZE[:2], atol=1e-3)
+        self._view = pybullet.computeViewMatrix(place, GAZE, (1, 0, 0) if overhead else (0, 0, 1))
         self._lens = pybullet.computeProjectionMatrixFOV(degrees, width / height, 0.05, 10)
 
     def photograph(self) -> Array:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
-from gymnasium.error import DependencyNotInstalled
+from gymnasium.error import ClosedEnvironmentError, DependencyNotInstalled
 lazy import pybullet
 
 from ..task import Array
@@ -41,6 +41,8 @@ class Physics:
         )
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
+        if not self._disconnect.alive:  # Its number may now be another world's.
+            raise ClosedEnvironmentError("This body is closed.")
         vars(self)[name] = bound = partial(getattr(pybullet, name), physicsClientId=self._client)
         return bound
 
@@ -71,6 +73,7 @@ class Physics:
 
     def close(self) -> None:
         self._disconnect()
+        self.__dict__ = {"_disconnect": self._disconnect}
 
 
 @contextmanager

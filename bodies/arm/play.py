@@ -10,11 +10,11 @@ from gymnasium import spaces
 from ..task import Array, Task
 from . import anatomy
 from .anatomy import Vector
-from .arguments import whole
+from .arguments import require_within, whole
 from .camera import GAZE, Camera, Eye
 from .physics import HERTZ, Physics
 from .robot import Robot
-from .room import Room
+from .room import REACH, Room
 from .scene import Shape, shapes
 from .skin import Skin
 
@@ -50,8 +50,12 @@ class Play(Task):
         blocks, skin = whole("blocks", blocks, 0, 120), whole("skin", skin, 0, 100)
         pixels = whole("pixels", pixels, 0, 1_024)
         eye = (ASIDE if urdf else anatomy.EYE) if eye is None else eye
-        if np.shape(eye) != (3,) or not np.isfinite(eye).all():
-            raise ValueError(f"The eye's place is three numbers, not {eye!r:.60}.")
+        if np.shape(eye) != (3,) or np.array_equal(eye, GAZE):
+            raise ValueError(
+                f"The eye's place is three numbers other than {GAZE}, not {eye!r:.60}."
+            )
+        for axis, value, low in zip("xyz", eye, (-REACH, -REACH, 0), strict=True):
+            require_within(f"The eye's {axis}", value, low, REACH)
         self.render_mode, self.physics = render_mode, Physics()
         self.room = Room(self.physics, blocks)
         self.eye = Eye(self.room, eye, pixels) if pixels else None

@@ -11,6 +11,8 @@ RADIUS = 0.04
 REGION = (0.35, -0.3, 0.08), (0.5, 0.3, 0.53)
 """The corners of the box in which a target appears."""
 CLEARANCE = 0.1
+LONGEST_DELAY = 80
+"""It leaves time to answer in a trial of 100 ticks."""
 _ATTEMPTS, _NEVER = 100, 10**15
 
 
@@ -86,8 +88,8 @@ class CuedReach(Touching):
 
     def __init__(self, *, shortest: int = 5, longest: int = 20, **options: Any) -> None:
         super().__init__(**options)
-        self.shortest = whole("shortest", shortest, 0, _NEVER)
-        self.longest = whole("longest", longest, shortest, _NEVER)
+        self.shortest = whole("shortest", shortest, 0, LONGEST_DELAY)
+        self.longest = whole("longest", longest, shortest, LONGEST_DELAY)
         self.balls = [self.room.add_ball(2 * RADIUS) for _ in range(2)]
 
     def begin(self) -> None:

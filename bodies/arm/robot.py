@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ lazy import pybullet_data
 
 from ..task import Array
 from . import anatomy
-from .arguments import require_among
+from .arguments import require_among, require_within
 from .physics import HERTZ, Physics, scratch_file
 
 URGENCY = 8.0
@@ -51,13 +52,16 @@ class Robot:
             raise ValueError(f"{urdf} has no joint that moves.")
         numbers, names, *limits = zip(*self.joints, strict=True)
         self._numbers, (self._low, high, self._strength, _) = numbers, np.array(limits)
-        self._range, self._gains = np.maximum(high - self._low, 1e-9), [URGENCY / HERTZ] * len(high)
-        for name in rest:
+        self._range, self._gains = high - self._low, [URGENCY / HERTZ] * len(high)
+        for name, angle in rest.items():
             require_among("joint", name, names)
+            joint = self.joints[names.index(name)]
+            require_within(f"The rest of '{name}'", angle, joint.low, joint.high)
         angles = np.clip([rest.get(name, 0.0) for name in names], self._low, high)
         self.at_rest = np.c_[angles, np.zeros_like(angles)]
         self.restart(self.at_rest)
         for joint in self.joints:
+            self._free(joint)
             physics.setJointMotorControl2(
                 self.body, joint.number, pybullet.POSITION_CONTROL, 0, maxVelocity=joint.speed
             )
@@ -100,6 +104,14 @@ class Robot:
             found |= {number} if parent in found else set()
         return found
 
+    def _free(self, joint: Joint) -> None:
+        """Bullet never moves a link with no inertia, or an endless joint with limits of 0 and 0."""
+        change = partial(self.physics.changeDynamics, self.body, joint.number)
+        mass, _, inertia, *_ = self.physics.getDynamicsInfo(self.body, joint.number)
+        if not any(inertia):
+            change(mass=mass or 0.01, localInertiaDiagonal=(1e-4,) * 3)
+        change(jointLowerLimit=joint.low, jointUpperLimit=joint.high)
+
 
 def _load(physics: Physics, urdf: str | os.PathLike[str] | None) -> int:
     if urdf is None:
@@ -117,5 +129,5 @@ def _joint(facts: tuple[Any, ...]) -> Joint:
     if kind not in (pybullet.JOINT_REVOLUTE, pybullet.JOINT_PRISMATIC):
         raise ValueError(f"The joint '{name}' neither turns about one axis nor slides along one.")
     low, high, strength, speed = facts[8:12]
-    low, high = (low, high) if low <= high else (-math.pi, math.pi)
-    return Joint(number, name, low, high, strength or STRENGTH, speed or SPEED)
+    low, high = (low, high) if 0 < high - low < 1e4 else (-math.pi, math.pi)
+    return Joint(number, name, low, high, max(strength, 0) or STRENGTH, max(speed, 0) or SPEED)

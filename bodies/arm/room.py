@@ -12,6 +12,8 @@ from ..task import Array
 from .anatomy import Vector
 from .physics import Physics
 
+REACH = 1.5
+"""From the origin to each wall."""
 TABLE = (3.0, 3.0, 1.0), (0.0, 0.0, -0.5), (0.42, 0.36, 0.3)
 """A box's size, middle and colour."""
 WALLS = [

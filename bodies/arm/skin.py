@@ -13,7 +13,7 @@ GAP = 0.001
 
 
 class Skin:
-    """Each solid link that can move has `count` sensors. The nearest to each contact fires."""
+    """Each solid link but the base has `count` sensors. The nearest to each contact fires."""
 
     def __init__(self, robot: Robot, count: int) -> None:
         self.physics, self.body, self.count = robot.physics, robot.body, count
@@ -56,4 +56,4 @@ class Skin:
         found = self.physics.getClosestPoints(
             self.body, -1, 1e3, link, collisionShapeB=point, collisionShapePositionB=place
         )
-        return tuple(min(found, key=lambda contact: contact[8])[5])
+        return tuple(min(found, key=lambda contact: contact[8])[5] if found else place)

@@ -35,7 +35,7 @@ class Attention(Learning):
     least_focus: Annotated[float, Gt(0), Le(1)] = 0.03
     least_trust: sf.Fraction = 0.02
     heard_leaves: sf.Count | None = None
-    """If given, a sleep silences the side leaves of all but this many numbers, by their focus."""
+    """Given this and `stakes`, only so many numbers have their side leaves heard, by focus."""
 
     stakes = sf.Input("float32[2, context]", neutral=0)
     """The decider's weights for each slot of its context, which begins with the likelihood."""
@@ -162,7 +162,10 @@ class Attention(Learning):
     def is_silenced(self, node: int) -> bool:
         links = self.first_message[node] - self.first_link[node]
         lone = node < self.first_pair and links == 1 and not self.tabular[node]
-        return bool(lone and self.rank(self.link_input[self.first_link[node]]) >= self.heard)
+        guided = self.stakes.shape[1] >= len(self.best)
+        return bool(
+            guided and lone and self.rank(self.link_input[self.first_link[node]]) >= self.heard
+        )
 
     def emphasise(self, first: int, last: int, power: float) -> None:
         """Share a level's gain among its nodes, by the product of each one's focus to a power."""

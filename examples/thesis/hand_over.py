@@ -30,14 +30,16 @@ def main(quick: bool, out: Path, ticks: int = LONG, seeds: int = 5) -> dict[str,
     reachers.touch_rates([AGENT], ticks, seeds, out)
     lifelong, switched, silenced = [], [], []
     for seed in lab.seeds(seeds):
-        lifelong.append(sf.recordings(reachers.folder_of(AGENT, seed, out))["habits.share"].values)
+        lifelong.append(
+            sf.recordings(reachers.folder_of(AGENT, seed, out))["habits.share"].values[:ticks]
+        )
         switched.append(
             go_on(reachers.grown(AGENT, ticks, seed, out), before, after, seed, habits=True)
         )
         silenced.append(
             go_on(reachers.grown(AGENT, ticks, seed, out), before, 0, seed, habits=False)
         )
-    lifelong, (touches, shares) = np.array(lifelong)[:, :ticks], np.swapaxes(switched, 0, 1)
+    lifelong, (touches, shares) = np.array(lifelong), np.swapaxes(switched, 0, 1)
 
     share = "Habit's share of decisions"
     with lab.plotting(out / "hand_over.png", columns=3, figsize=(11, 3)) as (life, rate, switch):

@@ -29,9 +29,12 @@ class Reacher:
     overrides: Mapping[str, Any] = field(default_factory=dict)
     body_args: Mapping[str, Any] = field(default_factory=dict)
 
+    def load(self) -> sf.Graph:
+        return sf.load_graph(self.graph, overrides=self.overrides)
+
     def live(self, ticks: int, seed: int, folder: Path) -> list[float]:
         """The touches in each episode."""
-        graph = sf.load_graph(self.graph, overrides=self.overrides)
+        graph = self.load()
         return sf.run(
             graph,
             BODY,
@@ -88,6 +91,8 @@ def touch_rates(reachers: list[Any], ticks: int, seeds: int, out: Path) -> dict[
 def rates(reacher: Any, ticks: int, seed: int, out: Path) -> sf.Array:
     folder, episodes = folder_of(reacher, seed, out), ticks // EPISODE
     kept = folder.with_suffix(".npy")
+    if (graph := folder / "graph.yaml").exists() and sf.diff(graph, reacher.load()):
+        raise sf.FlowError(f"{folder} has a life of another graph. Choose a new --out.")
     if not kept.exists() or len(np.load(kept)) < episodes:
         touches = reacher.live(ticks, seed, folder)
         kept.parent.mkdir(parents=True, exist_ok=True)

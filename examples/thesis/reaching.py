@@ -27,10 +27,10 @@ TARGETS = {"blindfolded": 2, "PPO": 2, "random": 5, "reflexes": 5, "inverse kine
 def main(quick: bool, out: Path, ticks: int = LONG, seeds: int = 5) -> dict[str, sf.Array]:
     """Each contender's rate on each seed: in the last tenth of its life, if it learns."""
     ticks, seeds = (200, 1) if quick else (ticks, seeds)
-    controls = [BLINDFOLDED]
+    curves, controls = reachers.touch_rates([AGENT], ticks, seeds, out), [BLINDFOLDED]
     if find_spec("stable_baselines3") and not quick:
-        controls.append(Ppo())
-    curves = reachers.touch_rates([AGENT], ticks, seeds, out)
+        controls.append(Ppo("PPO", gaze=False))
+        curves |= reachers.touch_rates([Ppo("PPO with the gaze", gaze=True)], ticks, 1, out)
     curves |= reachers.touch_rates(controls, ticks, min(seeds, CONTROL_SEEDS), out)
     fixed = reachers.touch_rates(FIXED, min(ticks, FIXED_TICKS), seeds, out)
     rates = {name: reachers.at_last(table) for name, table in curves.items()}

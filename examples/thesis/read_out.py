@@ -10,9 +10,11 @@ import sapience_flow as sf
 
 import lab
 import reachers
-from reachers import AGENT, BODY, LONG, SENSES, SHORT, Reacher
+from curiosity import CURIOUS
+from reachers import BODY, SENSES, SHORT, Reacher
 
-NO_GAZE = Reacher("no_gaze", "no_gaze")
+READ = {"beliefs, with no gaze": Reacher("no_gaze", "no_gaze"), "beliefs": CURIOUS[0]}
+"""Two short lives of the other experiments. The main one's agent is ten times as old."""
 
 
 def glimpses(count: int) -> tuple[list[dict[str, sf.Array]], sf.Array]:
@@ -42,20 +44,20 @@ def miss(features: sf.Array, targets: sf.Array) -> float:
     return 100 * np.median(np.linalg.norm(ridge.predict(features[cut:]) - targets[cut:], axis=1))
 
 
-def main(quick: bool, out: Path, ticks: int = LONG, seeds: int = 5) -> dict[str, list[float]]:
-    lives = [(AGENT, 200)] if quick else [(AGENT, ticks), (NO_GAZE, min(ticks, SHORT))]
-    seen, targets = glimpses(100 if quick else 1_600)
+def main(quick: bool, out: Path, ticks: int = SHORT, seeds: int = 5) -> dict[str, list[float]]:
+    ticks, seeds, count = (200, 1, 100) if quick else (ticks, seeds, 1_600)
+    seen, targets = glimpses(count)
     misses = {
-        "nothing": [miss(np.zeros((len(seen), 1)), targets)],
+        "nothing": [miss(np.zeros((count, 1)), targets)],
         "pixels": [miss(np.array([senses["vision"].ravel() for senses in seen]), targets)],
     }
-    for reacher, age in lives:
-        agents = (reachers.grown(reacher, age, s, out) for s in lab.seeds(1 if quick else seeds))
-        misses[reacher.name] = [miss(beliefs(agent, seen), targets) for agent in agents]
+    for name, reacher in READ.items():
+        agents = (reachers.grown(reacher, ticks, seed, out) for seed in lab.seeds(seeds))
+        misses[name] = [miss(beliefs(agent, seen), targets) for agent in agents]
     rows = [[name, lab.summary(own, 1)] for name, own in misses.items()]
     lab.print_table(["Read from", "Median miss, in cm"], rows)
     return misses
 
 
 if __name__ == "__main__":
-    main(**reachers.options(__doc__, LONG))
+    main(**reachers.options(__doc__, SHORT))

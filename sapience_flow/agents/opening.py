@@ -99,9 +99,13 @@ def body_name(body: Body | str, arguments: Arguments) -> str:
     return " ".join([name, *(f"{key}={text}" for key, text in sorted(plain.items()))])
 
 
+def _as_data(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else value.tolist()
+
+
 def _as_text(value: object) -> str | None:
     """Nothing for an object, whose text would differ in the next process."""
     try:
-        return json.dumps(value, sort_keys=True, ensure_ascii=False, default=lambda a: a.tolist())
+        return json.dumps(value, sort_keys=True, ensure_ascii=False, default=_as_data)
     except AttributeError, TypeError, ValueError:
         return None

@@ -1,5 +1,6 @@
 import copy
 import math
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -14,6 +15,7 @@ from sapience_flow.tools.probe import probing
 from sapience_flow.tools.stage import Stage
 
 ELBOW = 3
+NO_INERTIA = 'ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"'
 SLIDER = """<robot name="slider">
   <link name="rail"/>
   <link name="glissière">
@@ -191,6 +193,39 @@ def test_a_users_urdf_may_slide_and_leave_out_masses_and_efforts(tmp_path, capfd
     assert hold(body, [0.8, 0])["touch"].sum() == 1
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('upper="0.5"', 'upper="0"'),
+        ('lower="0" upper="0.5"', 'lower="-1e16" upper="1e16"'),
+        ('effort="0" velocity="0"', 'effort="-1" velocity="-1"'),
+        ("<visual>", f'<inertial><mass value="1"/><inertia {NO_INERTIA}/></inertial><visual>'),
+    ],
+)
+def test_a_wheel_turns_however_its_exporter_wrote_it(old, new, write):
+    body = opened(urdf=write("wheel.urdf", SLIDER.format(kind="continuous").replace(old, new)))
+    assert hold(body, [0.8, 1])["angles"] == pytest.approx([0.8], abs=0.01)
+
+
+def test_an_eye_can_look_straight_down():
+    assert 0 < (opened("Reach", eye=(0.42, 0, 1.2)).observe()["vision"] > 0.9).mean() < 0.05
+
+
+def test_a_closed_arm_cannot_drive_the_one_that_took_its_place():
+    closed = opened()
+    closed.close()
+    with opened(), pytest.raises(gymnasium.error.ClosedEnvironmentError):
+        closed.step(np.ones(42))
+
+
+def test_a_run_does_not_resume_in_another_file(write, monkeypatch):
+    monkeypatch.setattr("sapience_flow.agents.run.conclude", print)
+    a, b = ({"urdf": Path(write(name, SLIDER.format(kind="prismatic")))} for name in "ab")
+    sf.run("sapience_2009", "sapience/ArmPlay-v0", body_args=a, ticks=1, out="run")
+    with pytest.raises(sf.FlowError, match='urdf="a", not in'):
+        sf.run("sapience_2009", "sapience/ArmPlay-v0", body_args=b, out="run", resume=True)
+
+
 def test_the_arms_own_urdf_loads_as_a_users(tmp_path):
     (tmp_path / "arm.urdf").write_text(anatomy.urdf())
     body = opened("Reach", urdf=tmp_path / "arm.urdf", rest=anatomy.REST, hand=anatomy.HAND)
@@ -208,6 +243,8 @@ def test_the_arms_own_urdf_loads_as_a_users(tmp_path):
         (SLIDER.format(kind="spherical"), {}, "'lift' neither turns"),
         (SLIDER.replace('sphere radius="0.05"', 'mesh filename="gone.obj"'), {}, "gone.obj"),
         (None, {"rest": {"elbo": 1}}, "no joint 'elbo'.*elbow"),
+        (None, {"rest": {"elbow": 90}}, "from 0 to 2.62, not 90"),
+        (None, {"eye": (2, 0, 1)}, "x must be from"),
         (None, {"hand": "palm"}, "no link 'palm'"),
         (None, {"pixels": -1}, "pixels must be a whole number"),
         (None, {"pixels": 100_000}, "from 0 to 1,024"),
