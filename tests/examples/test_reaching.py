@@ -29,7 +29,8 @@ def test_the_experiments_run_and_share_their_lives(out):
     assert quick("hand_over")["share"].shape == (1, 40)
     misses = quick("read_out")
     assert misses["pixels"] < misses["nothing"]
-    assert Image.open(quick("film")).n_frames == 3
+    with Image.open(quick("film")) as film:
+        assert film.n_frames == 3
     plots = {"architectures", "curiosity", "hand_over", "reaching"}
     assert {file.stem for file in out.glob("*.png")} == plots
 

@@ -131,4 +131,5 @@ def test_every_graph_sleeps_on_images_choices_and_gaps(name):
         observation = senses.sample() | {list(senses)[tick % 3]: None}
         assert agent.step(observation if tick % 7 else None, tick % 2) in motors
     assert agent.flow["scaler.ready"]
-    assert agent.flow["retina.readings"].size == 9 * 12 * 3 + 6
+    spots = 4 * ("gaze" in agent.flow.graph.plan.nodes)
+    assert agent.flow["retina.readings"].size == 9 * 12 * 3 + 6 + spots
