@@ -16,11 +16,11 @@ BODIES = {
     "Reaching, with `skin=0`": ("sapience_flow.bodies:sapience/ArmReach-v0", {"skin": 0}),
     "Free play, with every sense": ("sapience_flow.bodies:sapience/ArmPlay-v0", {}),
 }
-YOUTH, TICKS = 10_000, 30_000
+YOUTH, TICKS = 10_000, 25_000
 
 
 def living() -> None:
-    heading("ms a step", "Body", "`sapience_plus` in its first 10,000", "In its next 20,000")
+    heading("ms a step", "Body", "`sapience_plus` in its first 10,000", "In its next 15,000")
     for title, (name, arguments) in BODIES.items():
         with gymnasium.make(name, **arguments) as body:
             agent, marks = sf.Agent.for_body("sapience_plus", body), np.zeros((TICKS, 3))

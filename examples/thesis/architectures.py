@@ -6,16 +6,18 @@ import sapience_flow as sf
 
 import lab
 import reachers
-from reachers import Reacher
+from reachers import AGENT, SHORT, Reacher
 
 GRAPHS = [
-    Reacher(name, name) for name in ("sapience_plus", "no_gaze", "sapience_2020", "sapience_2009")
+    AGENT,
+    Reacher("no_gaze", "no_gaze"),
+    # It has so many features on the arm that a sleep would otherwise take minutes.
+    Reacher("sapience_2020", "sapience_2020", {"archive.rows_per_feature": 0}),
+    Reacher("sapience_2009", "sapience_2009"),
 ]
 
 
-def main(
-    quick: bool, out: Path, ticks: int = reachers.SHORT, seeds: int = 5
-) -> dict[str, sf.Array]:
+def main(quick: bool, out: Path, ticks: int = SHORT, seeds: int = 3) -> dict[str, sf.Array]:
     ticks, seeds = (200, 1) if quick else (ticks, seeds)
     tables = reachers.touch_rates(GRAPHS, ticks, seeds, out)
     with lab.plotting(out / "architectures.png") as axes:
@@ -25,4 +27,4 @@ def main(
 
 
 if __name__ == "__main__":
-    main(**reachers.options(__doc__, reachers.SHORT))
+    main(**reachers.options(__doc__))

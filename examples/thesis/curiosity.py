@@ -17,10 +17,12 @@ CURIOUS = [
 
 
 def main(
-    quick: bool, out: Path, ticks: int = reachers.SHORT, seeds: int = 5
+    quick: bool, out: Path, ticks: int = reachers.SHORT, seeds: int = 3
 ) -> dict[str, sf.Array]:
     ticks, seeds = (200, 1) if quick else (ticks, seeds)
-    tables = reachers.touch_rates(CURIOUS[::2] if quick else CURIOUS, ticks, seeds, out)
+    tables = reachers.touch_rates(
+        CURIOUS[::2] if quick else [*CURIOUS, reachers.AGENT], ticks, seeds, out
+    )
     with lab.plotting(out / "curiosity.png") as axes:
         reachers.draw(axes, tables, ticks)
     reachers.print_rates(tables)
@@ -28,4 +30,4 @@ def main(
 
 
 if __name__ == "__main__":
-    main(**reachers.options(__doc__, reachers.SHORT))
+    main(**reachers.options(__doc__))

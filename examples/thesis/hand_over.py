@@ -65,4 +65,4 @@ def main(quick: bool, out: Path, ticks: int = LONG, seeds: int = 5) -> dict[str,
 
 
 if __name__ == "__main__":
-    main(**reachers.options(__doc__, LONG))
+    main(**reachers.options(__doc__))

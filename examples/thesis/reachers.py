@@ -1,5 +1,6 @@
 """Lives on the reaching task. Each has its own folder, so one that was stopped goes on."""
 
+from argparse import SUPPRESS
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -69,10 +70,10 @@ class Script:
         return touches
 
 
-def options(description: str | None, ticks: int) -> dict[str, Any]:
+def options(description: str | None) -> dict[str, Any]:
     parser = lab.options(description)
-    parser.add_argument("--ticks", type=int, default=ticks, help="in each life")
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--ticks", type=int, default=SUPPRESS, help="in each life")
+    parser.add_argument("--seeds", type=int, default=SUPPRESS)
     return vars(parser.parse_args())
 
 

@@ -36,10 +36,11 @@ def main(quick: bool, out: Path, ticks: int = LONG, seeds: int = 5) -> dict[str,
     rates = {name: reachers.at_last(table) for name, table in curves.items()}
     rates |= {name: table.mean(axis=1) for name, table in fixed.items()}
 
-    with lab.plotting(out / "reaching.png", figsize=(7, 3.8)) as axes:
+    with lab.plotting(out / "reaching.png", figsize=(8, 3.6)) as axes:
         for name, style in zip(fixed, (":", "-.", "--"), strict=True):
             axes.axhline(np.median(rates[name]), color="0.4", linestyle=style, label=name)
         reachers.draw(axes, curves, ticks)
+        axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     own, rows = np.median(rates[AGENT.name]), []
     for name, scores in rates.items():
         median = np.median(scores)
@@ -52,4 +53,4 @@ def main(quick: bool, out: Path, ticks: int = LONG, seeds: int = 5) -> dict[str,
 
 
 if __name__ == "__main__":
-    main(**reachers.options(__doc__, LONG))
+    main(**reachers.options(__doc__))

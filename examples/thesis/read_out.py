@@ -44,7 +44,7 @@ def miss(features: sf.Array, targets: sf.Array) -> float:
     return 100 * np.median(np.linalg.norm(ridge.predict(features[cut:]) - targets[cut:], axis=1))
 
 
-def main(quick: bool, out: Path, ticks: int = SHORT, seeds: int = 5) -> dict[str, list[float]]:
+def main(quick: bool, out: Path, ticks: int = SHORT, seeds: int = 3) -> dict[str, list[float]]:
     ticks, seeds, count = (200, 1, 100) if quick else (ticks, seeds, 1_600)
     seen, targets = glimpses(count)
     misses = {
@@ -60,4 +60,4 @@ def main(quick: bool, out: Path, ticks: int = SHORT, seeds: int = 5) -> dict[str
 
 
 if __name__ == "__main__":
-    main(**reachers.options(__doc__, SHORT))
+    main(**reachers.options(__doc__))
