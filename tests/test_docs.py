@@ -31,7 +31,5 @@ def test_links_lead_somewhere():
         for file, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page):
             target = path.parent / file if file else path
             assert target.exists()
-            assert (
-                not heading
-                or f"# {heading.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
-            )
+            text = target.read_text("utf-8").lower().replace("`", "") if heading else ""
+            assert not heading or f"# {heading.replace('-', ' ')}\n" in text

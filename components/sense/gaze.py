@@ -17,7 +17,7 @@ class Gaze(sf.Component):
 
     A pixel's contrast is its light less that of a ring around it, less what that usually is. Each
     image gets four `spots` from 0 to 1: the row and the column of its brightest spot, and then of
-    its darkest. A node that tiles whole patches spends its kernels on large things instead.
+    its darkest. Attention can then weigh them like any other number.
     """
 
     freezes_itself = True

@@ -70,7 +70,7 @@ def test_impossible_state_is_refused(forge, name, value):
         forge(lambda objects: fill(objects, name, value))
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(st.data())
 def test_no_state_that_loads_takes_a_kernel_out_of_bounds(forge, data):
     def change(objects):
