@@ -4,7 +4,6 @@ from pathlib import Path
 
 import sapience_flow as sf
 
-import lab
 import reachers
 from reachers import AGENT, SHORT, Reacher
 
@@ -19,11 +18,7 @@ GRAPHS = [
 
 def main(quick: bool, out: Path, ticks: int = SHORT, seeds: int = 3) -> dict[str, sf.Array]:
     ticks, seeds = (200, 1) if quick else (ticks, seeds)
-    tables = reachers.touch_rates(GRAPHS, ticks, seeds, out)
-    with lab.plotting(out / "architectures.png") as axes:
-        reachers.draw(axes, tables, ticks)
-    reachers.print_rates(tables)
-    return tables
+    return reachers.compare(GRAPHS, ticks, seeds, out / "architectures.png")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import sapience_flow as sf
 
-import lab
 import reachers
 from reachers import Reacher
 
@@ -20,13 +19,8 @@ def main(
     quick: bool, out: Path, ticks: int = reachers.SHORT, seeds: int = 3
 ) -> dict[str, sf.Array]:
     ticks, seeds = (200, 1) if quick else (ticks, seeds)
-    tables = reachers.touch_rates(
-        CURIOUS[::2] if quick else [*CURIOUS, reachers.AGENT], ticks, seeds, out
-    )
-    with lab.plotting(out / "curiosity.png") as axes:
-        reachers.draw(axes, tables, ticks)
-    reachers.print_rates(tables)
-    return tables
+    contenders = CURIOUS[::2] if quick else [*CURIOUS, reachers.AGENT]
+    return reachers.compare(contenders, ticks, seeds, out / "curiosity.png")
 
 
 if __name__ == "__main__":

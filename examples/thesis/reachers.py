@@ -135,10 +135,14 @@ def draw(axes: Any, tables: Mapping[str, sf.Array], ticks: int, label: str = "")
     lab.draw_curves(axes, ends, curves, label or "Touches in 1,000 ticks")
 
 
-def print_rates(tables: Mapping[str, sf.Array]) -> None:
-    """Each beside the first, seed by seed."""
+def compare(reachers: list[Reacher], ticks: int, seeds: int, plot: Path) -> dict[str, sf.Array]:
+    """Plot their touch rates, and print each beside the first, seed by seed."""
+    tables = touch_rates(reachers, ticks, seeds, plot.parent)
+    with lab.plotting(plot) as axes:
+        draw(axes, tables, ticks)
     first, rows = next(iter(tables.values())).mean(axis=1), []
     for name, table in tables.items():
         whole = table.mean(axis=1)
         rows.append([name, *(lab.summary(x, 1) for x in (at_last(table), whole, whole - first))])
     lab.print_table(["Touches in 1,000 ticks", "Last tenth", "Whole life", "Less the first"], rows)
+    return tables
